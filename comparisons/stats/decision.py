@@ -1,0 +1,152 @@
+"""From evidence to alarms, and to a bound on the error that the draws still allow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from ...analytic.arguments import Array
+from . import features, pairs, significance
+from .events import Signal
+from .evidence import LEVELS, Evidence
+from .tally import Tally
+
+#: Each test's share of the false alarm rate. They add up to 1.
+SHARES = {
+    "mean": 0.31,
+    "scale": 0.40,
+    "overall": 0.04,
+    "quantile": 0.02,
+    "skew": 0.03,
+    "tails": 0.04,
+    "shape": 0.03,
+    "dependence": 0.04,
+    "wild": 0.03,
+    "chains": 0.03,
+    "shared": 0.03,
+}
+MIN_ESS = 100  # with fewer, the ESS is itself too uncertain to carry a test
+FALSE_PASS = 0.01
+MAX_ANY_DIRECTION = 10  # families up to this size are bounded in every direction
+
+
+@dataclass(frozen=True)
+class Assessment:
+    evidence: Evidence
+
+    @cached_property
+    def slowest(self) -> tuple[float, int]:
+        """The smallest effective sample size, and its coordinate."""
+        tallies, d = self.evidence.tallies, self.evidence.dim
+        ess = np.minimum(tallies["mean"].ess, tallies["scale"].ess[:d])
+        across = tallies["slowest"].ess.min()
+        if across < ess.min() / 2 or across < MIN_ESS <= ess.min():
+            return float(across), self.evidence.slowest
+        return float(ess.min()), int(ess.argmin())
+
+    @property
+    def trusted(self) -> bool:
+        """Do the error estimates hold?"""
+        enough = min(self.slowest[0], self.evidence.n) >= MIN_ESS
+        return enough and self.evidence.frozen is None
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        """Every test that applies. Only the events do where the error estimates do not hold."""
+        evidence = self.evidence
+        found = {k: s._replace(p=min(1, s.p * evidence.runs)) for k, s in evidence.events.items()}
+        if self.trusted:
+            found |= {k: self._family(k, t) for k, t in evidence.tallies.items() if k in SHARES}
+            if evidence.products:
+                found["dependence"] = self._dependence()
+        return found
+
+    def alarms(self, rate: float) -> list[str]:
+        """The tests that reject. A correct sampler sets off any of them at most at this rate."""
+        return [name for name, signal in self.signals.items() if signal.p < rate * SHARES[name]]
+
+    def bound(self, risk: float = FALSE_PASS / 2) -> float:
+        """An error this large in a mean or an sd is ruled out, but for this risk.
+
+        The claim fails only if the bound on the one worst error does, so no multiplicity applies.
+        """
+        mean, half_variance = self._reach(risk, typical=False)
+        return max(
+            mean, 1 - np.sqrt(1 - 2 * half_variance) if half_variance < 0.5 else 2 * half_variance
+        )
+
+    def draws_needed(self, tolerance: float, risk: float = FALSE_PASS / 2) -> int:
+        """About how many draws in all would bring the bound under `tolerance`, nine times in ten."""
+        mean, half_variance = self._reach(risk, typical=True)
+        shortfall = max(mean / tolerance, half_variance / (tolerance - tolerance**2 / 2))
+        factor = max(shortfall**2, 2 * MIN_ESS / self.slowest[0], 1.3)
+        return int(min(self.evidence.n * factor, 1e18))
+
+    def _reach(self, risk: float, typical: bool) -> tuple[float, float]:
+        """Upper limits on the error of a mean, in sds, and on half the relative error of a variance.
+
+        They cover the whitened coordinates and the user's variables. With `typical`, the observed
+        error is replaced by what chance gives a correct sampler.
+        """
+        tallies, marginals = self.evidence.tallies, self.evidence.marginals
+
+        def limit(name: str, only: Array | None = None) -> float:
+            tally = tallies[name]
+            error = np.sqrt(np.maximum(tally.variance, 1) / tally.ess)
+            seen, k = np.abs(tally.mean), len(error)
+            if only is None and k <= MAX_ANY_DIRECTION:
+                error = np.full(k, np.sqrt(max(error.max() ** 2, _worst_direction(tally, error))))
+                chance = np.sqrt(special.chdtri(k, 0.1) * np.mean(1 / tally.ess))
+                seen = np.full(k, chance if typical else np.linalg.norm(seen))
+            elif typical:
+                seen = -special.ndtri(0.05 / k) * error
+            dof = np.clip(np.minimum(tally.dof, tally.ess), 30 if typical else 1, 1e6)
+            limits = seen - special.stdtrit(dof, risk) * error
+            return float(limits.max(where=True if only is None else only, initial=0))
+
+        mean, half_variance = limit("mean"), limit("scale") / 2**0.5
+        if marginals:
+            mean = max(mean, limit("x", marginals.light))
+            half_variance = max(half_variance, limit("x2", marginals.light) / 2)
+        return mean, half_variance
+
+    def _family(self, name: str, tally: Tally) -> Signal:
+        d, k = self.evidence.dim, len(tally.total)
+        if name == "quantile":
+            skew = np.repeat((1 - 2 * LEVELS) / np.sqrt(LEVELS * (1 - LEVELS)), k // len(LEVELS))
+        else:
+            skew = features.skewness(name, d)
+        z = significance.scores(tally, skew)
+        at = int(np.abs(z).argmax())
+        # A sum of squares needs features that are uncorrelated, which these two are not.
+        overlapping = name in ("overall", "quantile")
+        p = significance.of_largest(z[at], k) if overlapping else significance.of_family(tally, z)
+        error = np.sqrt(max(tally.variance[at], 1) / tally.ess[at])
+        return Signal(p, at, float(tally.mean[at]), float(error))
+
+    def _dependence(self) -> Signal:
+        """The largest product of two coordinates, or of their sizes. Indices from `dim` on stand
+        for sizes. The autocorrelation time is borrowed from the squares, with a margin."""
+        evidence, d, n = self.evidence, self.evidence.dim, self.evidence.n
+        tau = np.maximum(evidence.tallies["scale"].n_tau[:d] / n, 1)
+        ess, best = n / (1.5 * tau - 0.5), []
+        for group, sums in zip(pairs.groups(d), evidence.products, strict=True):
+            own = np.arange(group.start, group.stop)
+            index, root = np.append(own, own + d), np.sqrt(np.tile(ess[own], 2), dtype=np.float32)
+            for start in range(0, len(index), 256):
+                columns = slice(start, start + 256)
+                t = np.abs(sums[:, columns]) * np.minimum(root[:, None], root[columns])
+                t[np.equal.outer(index % d, index[columns] % d)] = 0
+                a, b = np.unravel_index(t.argmax(), t.shape)
+                best.append((t[a, b] / n, index[a], index[start + b], sums[a, start + b] / n))
+        size, a, b, mean = max(best)
+        pair_ess = min(ess[a % d], ess[b % d])
+        score = significance.normal_score(np.array(size), 1.0, pair_ess, pair_ess / 3)
+        p = significance.of_largest(float(score), sum(len(s) ** 2 / 2 for s in evidence.products))
+        return Signal(p, int(a), float(mean), float(pair_ess**-0.5), int(b))
+
+
+def _worst_direction(tally: Tally, error: Array) -> float:
+    """The variance of the error along the direction where it is largest."""
+    return significance.top_eigenvalue(tally) * float(np.mean(error**2))
