@@ -1,0 +1,1 @@
+"""The four checks, and what they share."""

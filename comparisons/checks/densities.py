@@ -1,0 +1,131 @@
+"""A PyMC model's log density over a case's variables, split into prior and likelihood."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pytensor.graph.traversal import ancestors
+
+from ...analytic.arguments import Array
+from ...analytic.posterior import Draws
+from ..result import Finding
+from ..target import INTERPRETED, Target
+from ..zoo import Case
+
+PRECISION = 1e-6  # PyMC may hold a constant in single precision
+
+
+class Parts(NamedTuple):
+    prior: Array
+    likelihood: Array
+    potential: Array
+    #: Points that the model's transforms cannot reach.
+    outside: Array
+
+    @property
+    def total(self) -> Array:
+        return self.prior + self.likelihood + self.potential
+
+
+def varies(difference: Array, scale: Array, precision: float = PRECISION) -> bool:
+    """Is `difference` more than a constant, beyond the rounding of numbers as large as `scale`?"""
+    slack = precision * (np.abs(scale - scale[0]) + 0.1) + 1e-12 * np.abs(scale[0])
+    return bool(np.any(np.abs(difference - difference[0]) > slack))
+
+
+class Densities:
+    def __init__(self, model: Any, case: Case) -> None:
+        if not isinstance(model, pm.Model):
+            raise ValueError(f"model must be a pm.Model, but it is {type(model).__name__}")
+        self.model, self.names = model, list(case.exact.shapes)
+        self._expected = " and ".join(f"{k!r} with shape {v}" for k, v in case.exact.shapes.items())
+        found = [variable.name for variable in (*model.free_RVs, *model.deterministics)]
+        if set(self.names) - set(found):
+            raise ValueError(f"the model must have {self._expected}, but its variables are {found}")
+        try:
+            self.target = Target(model, self.names, INTERPRETED)
+            start = self.target.constrain(self.target.initial)
+        except Exception as error:
+            raise ValueError(
+                f"the model cannot be evaluated: {str(error).splitlines()[0]}"
+            ) from error
+        for name, shape in case.exact.shapes.items():
+            if start[name].shape != shape:
+                raise ValueError(
+                    f"the model must have {self._expected}, but {name!r} has shape {start[name].shape}"
+                )
+        # A free variable that nothing depends on integrates out, as a predictive's does.
+        needed = set(
+            ancestors(
+                [*(model[name] for name in self.names), *model.observed_RVs, *model.potentials]
+            )
+        )
+        self.free = [rv for rv in model.free_RVs if rv in needed]
+        self.idle = [rv.name for rv in model.free_RVs if rv not in needed]
+
+    def extra_variables(self) -> list[Finding]:
+        """Unknowns that the case does not have."""
+        derived = [self.model[name] for name in self.names if self.model[name] not in self.free]
+        sources = set(ancestors(derived, blockers=self.free))
+        extra = [rv.name for rv in self.free if rv.name not in self.names and rv not in sources]
+        text = f"The model has unknowns that the case does not: {', '.join(extra)}. It should have only {self._expected}"
+        return [Finding(extra[0], "prior", 0, 0, 0, text)] if extra else []
+
+    def at(self, points: Draws) -> Parts:
+        """The density of the named variables, with the Jacobian from any that they derive from."""
+        model, x = self.model, self.target.unconstrain(points)
+        outside = ~np.isfinite(x).all(1)
+        x[outside] = self.target.initial
+        prior = sum(model.logp([rv], jacobian=rv.name not in self.names) for rv in self.free)
+        others = [
+            model.logp(group) if group else pt.zeros(())
+            for group in (model.observed_RVs, model.potentials)
+        ]
+        try:
+            prior, likelihood, potential = self.target.function([prior, *others])(x)
+        except Exception as error:
+            raise ValueError(
+                f"the model cannot be evaluated: {str(error).splitlines()[0]}"
+            ) from error
+        prior = np.where(outside, -np.inf, prior - self.target.log_volume(x))
+        return Parts(prior, likelihood, potential, outside)
+
+    def steady(self, points: Draws, parts: Parts) -> Array:
+        """Where rounding error is small. Deep in a funnel, recovering a hidden variable is not."""
+        good = np.ones(len(parts.prior), bool)
+        for nudge in (1 - 1e-13, 1 + 3e-13) if self.target.hidden else ():
+            nudged = {name: x * nudge ** (1 + k) for k, (name, x) in enumerate(points.items())}
+            good &= (
+                np.abs(self.at(nudged).prior - parts.prior)
+                < PRECISION * (np.abs(parts.prior - parts.prior[0]) + 0.1) / 30
+            )
+        return good
+
+    def probe(self) -> Draws:
+        """Points all over the model's own support."""
+        rng = np.random.default_rng(0)
+        scales = np.geomspace(0.3, 1e3, 200)[:, None]
+        x = self.target.initial + scales * rng.standard_normal((len(scales), self.target.dim))
+        bounded = self.target.transformed
+        x[:, bounded] = (
+            np.clip(x[:, bounded], -12, 12)
+            if self.target.dim == 1
+            else np.tanh(x[:, bounded] / 4) * 4
+        )
+        (logp,) = self.target.function(
+            [self.model.logp([*self.free, *self.model.observed_RVs, *self.model.potentials])]
+        )(x)
+        return self.target.constrain(
+            np.concatenate([self.target.initial[None], x[np.isfinite(logp)]])
+        )
+
+    def observed_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each likelihood term, after broadcasting."""
+        rvs = self.model.observed_RVs
+        terms = (
+            self.target.function(self.model.logp(rvs, sum=False))(self.target.initial)
+            if rvs
+            else []
+        )
+        return {rv.name: term.shape for rv, term in zip(rvs, terms, strict=True)}

@@ -1,0 +1,1 @@
+"""Results for people: text, plots, pages, Markdown and JUnit XML."""

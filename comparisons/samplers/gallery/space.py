@@ -1,0 +1,56 @@
+"""The space that the gallery's chains move in."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ....analytic.arguments import Array
+from ....analytic.posterior import Draws
+from ...zoo import Case
+from ..run import NotApplicable
+
+
+class Space:
+    """Unconstrained space, shifted and scaled as a perfect warm-up would: x = centre + factor · u.
+
+    With `dense`, the posterior of u is about N(0, I). Without, its correlations remain.
+    """
+
+    def __init__(self, case: Case, dense: bool) -> None:
+        self.case, self.target, self.dim = case, case.target, case.target.dim
+        cloud = self.target.unconstrain(case.exact.sample(max(4000, 40 * self.dim), 0))
+        self.centre, cov = cloud.mean(0), np.atleast_2d(np.cov(cloud.T))
+        self.factor = np.linalg.cholesky(cov) if dense else np.diag(np.sqrt(np.diag(cov)))
+        #: The best scale for a random walk on a standard Gaussian.
+        self.step = 2.38 / np.sqrt(self.dim)
+
+    def logp(self, u: Array) -> Array:
+        return self.target.logp(self._x(u))
+
+    def grad(self, u: Array) -> Array:
+        return self.target.grad(self._x(u)) @ self.factor
+
+    def logp_without_jacobian(self, u: Array) -> Array:
+        return self._without_jacobian(self._x(u))[0]
+
+    def draws(self, u: Array) -> Draws:
+        return self.target.constrain(self._x(u))
+
+    def place(self, draws: Draws) -> Array:
+        return np.linalg.solve(self.factor, (self.target.unconstrain(draws) - self.centre).T).T
+
+    @cached_property
+    def modes(self) -> Array:
+        """The centres of a mixture's two heaviest modes, the heavier first."""
+        exact = self.case.exact
+        if len(getattr(exact, "modes", [])) < 2:
+            raise NotApplicable("This fault needs a posterior with several modes.")
+        heaviest = np.argsort(-exact.weights)[:2]  # type: ignore[attr-defined]
+        return self.place({"w": np.array([exact.modes[k].centre for k in heaviest])})  # type: ignore[attr-defined]
+
+    @cached_property
+    def _without_jacobian(self):  # type: ignore[no-untyped-def]
+        return self.target.function([self.target.model.logp(jacobian=False)])
+
+    def _x(self, u: Array) -> Array:
+        return self.centre + u @ self.factor.T
