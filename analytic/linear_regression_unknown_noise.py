@@ -54,6 +54,12 @@ class NormalInverseGamma(Posterior):
             variance=self.b / self.a,
         )
 
+    @property
+    def mode(self) -> Draws:
+        """The joint mode of the density in w and σ."""
+        sigma = np.sqrt(2 * self.b / (2 * self.a + 1 + len(self.unit.root)))
+        return {"w": self.unit.centre, "sigma": sigma}
+
     def _student(self, mean: Array, unit_sd: Array) -> stats.t:
         return stats.t(2 * self.a, mean, unit_sd * np.sqrt(self.b / self.a))
 

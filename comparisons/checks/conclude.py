@@ -90,6 +90,11 @@ def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | N
     if outcome.alarms:
         suspect = explain.findings(reference, seen, outcome.alarms)[0].text
         why = f"Suspected, but the budget ran out before it was confirmed: {suspect}."
+    elif seen.drifting is not None and ess >= MIN_ESS:
+        name = reference.coordinates[seen.drifting]
+        why = (
+            f"{name} drifts over the whole length of the chains, so its error cannot be estimated."
+        )
     elif not seen.trusted:
         why = f"{slowest}, and errors cannot be estimated from fewer than {MIN_ESS}."
     else:

@@ -17,19 +17,20 @@ def describe(result: Result) -> str:
     for finding in result.findings[1:]:
         lines += _wrapped(f"Also: {finding.text}.")
     if result.variables:
-        rows = table(result)
-        widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
-        lines.append("")
-        for row in rows:
-            cells = [
-                c.ljust(w) if i < 2 else c.rjust(w)
-                for i, (c, w) in enumerate(zip(row, widths, strict=True))
-            ]
-            lines.append("  " + "  ".join(cells).rstrip())
-        lines.append("")
+        lines += ["", *aligned(table(result)), ""]
     for note in [*table_notes(result), provenance(result)]:
         lines += _wrapped(note)
     return "\n".join(lines)
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """Two columns of labels, and then numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = "<<" + ">" * (len(widths) - 2)
+    return [
+        "".join(f"  {c:{s}{w}}" for c, s, w in zip(row, sides, widths, strict=True)).rstrip()
+        for row in rows
+    ]
 
 
 def table(result: Result) -> list[list[str]]:

@@ -36,9 +36,10 @@ def sample(
         return jax.random.PRNGKey(rng.integers(2**62))
 
     def build() -> tuple[Any, Any]:
-        example = jax.random.PRNGKey(0), target.initial
-        compiled = jax.jit(warm_up).lower(*example).compile()
-        return compiled, jax.jit(advance).lower(example[0], compiled(*example)).compile()
+        first, second, example = jax.jit(warm_up), jax.jit(advance), jax.random.PRNGKey(0)
+        state, _ = second(example, first(example, target.initial))
+        jax.block_until_ready(second(example, state))  # the state's types may have settled only now
+        return first, second
 
     compiled_warm_up, compiled_advance = case.once((library, repr(settings)), build)
     times.append(time.perf_counter())

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ...analytic.arguments import Array
-from . import features, pairs, significance
+from . import features, long_run, pairs, significance
 from .events import Signal
 from .evidence import LEVELS, Evidence
 from .tally import Tally
@@ -27,6 +27,7 @@ SHARES = {
     "shared": 0.03,
 }
 MIN_ESS = 100  # with fewer, the ESS is itself too uncertain to carry a test
+MIN_DOF = 4
 FALSE_PASS = 0.01
 MAX_ANY_DIRECTION = 10  # families up to this size are bounded in every direction
 
@@ -39,17 +40,28 @@ class Assessment:
     def slowest(self) -> tuple[float, int]:
         """The smallest effective sample size, and its coordinate."""
         tallies, d = self.evidence.tallies, self.evidence.dim
-        ess = np.minimum(tallies["mean"].ess, tallies["scale"].ess[:d])
+        ess, dof = (
+            np.append(getattr(tallies["mean"], k), getattr(tallies["scale"], k)[:d])
+            for k in ("ess", "dof")
+        )
+        # The least of many noisy estimates is too low: allow for what chance does to one in d + 1.
+        ess *= np.maximum(long_run.chi2_ratio(dof, 1 / (d + 1)), 1)
         across = tallies["slowest"].ess.min()
         if across < ess.min() / 2 or across < MIN_ESS <= ess.min():
             return float(across), self.evidence.slowest
-        return float(ess.min()), int(ess.argmin())
+        return float(ess.min()), int(ess.argmin()) % d
+
+    @property
+    def drifting(self) -> int | None:
+        """A coordinate whose memory is as long as the chains, so that its ESS may be anything."""
+        dof = self.evidence.tallies["mean"].dof
+        return int(dof.argmin()) if dof.min() < MIN_DOF else None
 
     @property
     def trusted(self) -> bool:
         """Do the error estimates hold?"""
         enough = min(self.slowest[0], self.evidence.n) >= MIN_ESS
-        return enough and self.evidence.frozen is None
+        return enough and self.evidence.frozen is None and self.drifting is None
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
@@ -81,6 +93,7 @@ class Assessment:
         mean, half_variance = self._reach(risk, typical=True)
         shortfall = max(mean / tolerance, half_variance / (tolerance - tolerance**2 / 2))
         factor = max(shortfall**2, 2 * MIN_ESS / self.slowest[0], 1.3)
+        factor = max(factor, 4 * (self.drifting is not None))
         return int(min(self.evidence.n * factor, 1e18))
 
     def _reach(self, risk: float, typical: bool) -> tuple[float, float]:
@@ -96,7 +109,8 @@ class Assessment:
             error = np.sqrt(np.maximum(tally.variance, 1) / tally.ess)
             seen, k = np.abs(tally.mean), len(error)
             if only is None and k <= MAX_ANY_DIRECTION:
-                error = np.full(k, np.sqrt(max(error.max() ** 2, _worst_direction(tally, error))))
+                worst = significance.top_eigenvalue(tally, self.slowest[0]) * np.mean(error**2)
+                error = np.full(k, max(error.max(), np.sqrt(worst)))
                 chance = np.sqrt(special.chdtri(k, 0.1) * np.mean(1 / tally.ess))
                 seen = np.full(k, chance if typical else np.linalg.norm(seen))
             elif typical:
@@ -121,7 +135,11 @@ class Assessment:
         at = int(np.abs(z).argmax())
         # A sum of squares needs features that are uncorrelated, which these two are not.
         overlapping = name in ("overall", "quantile")
-        p = significance.of_largest(z[at], k) if overlapping else significance.of_family(tally, z)
+        p = (
+            significance.of_largest(z[at], k)
+            if overlapping
+            else significance.of_family(tally, z, self.slowest[0])
+        )
         error = np.sqrt(max(tally.variance[at], 1) / tally.ess[at])
         return Signal(p, at, float(tally.mean[at]), float(error))
 
@@ -145,8 +163,3 @@ class Assessment:
         score = significance.normal_score(np.array(size), 1.0, pair_ess, pair_ess / 3)
         p = significance.of_largest(float(score), sum(len(s) ** 2 / 2 for s in evidence.products))
         return Signal(p, int(a), float(mean), float(pair_ess**-0.5), int(b))
-
-
-def _worst_direction(tally: Tally, error: Array) -> float:
-    """The variance of the error along the direction where it is largest."""
-    return significance.top_eigenvalue(tally) * float(np.mean(error**2))

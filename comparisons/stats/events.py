@@ -56,13 +56,17 @@ def between_chains(z: Array, blocks: dict[str, Blocks]) -> dict[str, Signal]:
 
 def _shared(z: Array, min_tau: float) -> Signal:
     """The product of different chains at the same step. It has mean 0 for independent chains, and
-    for the walkers of a correct ensemble too."""
+    for the walkers of a correct ensemble too. Only a positive mean makes errors look too small."""
     chains, draws, d = z.shape
-    cross = z.sum(0) ** 2 - np.einsum("ctd,ctd->td", z, z)
+    total, squares = np.zeros((2, draws, d), np.float32)
+    for part in np.array_split(z, min(chains, 4)):
+        centred = part - part.mean(1, keepdims=True, dtype=float).astype(np.float32)
+        total += centred.sum(0)
+        squares += np.einsum("ctd,ctd->td", centred, centred)
+    cross = total**2 - squares
     unit = (2 * chains * (chains - 1) * d) ** 0.5
     series = cross.sum(1, keepdims=True) / np.float32(unit)
     tally = sum_blocks(lambda rows: {"": series[rows]}, 1, draws)[""].tally(max(min_tau, 1))
     score = significance.scores(tally, features.SQUARE_SKEW / np.sqrt(d))[0]
     correlation, error = (float(2 * x[0] / unit) for x in (tally.mean, tally.mcse))
-    worst = int(np.abs(cross.sum(0)).argmax())
-    return Signal(significance.of_largest(score, 1), worst, correlation, error)
+    return Signal(float(special.ndtr(-score)), int(cross.sum(0).argmax()), correlation, error)

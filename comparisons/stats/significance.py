@@ -32,22 +32,22 @@ def of_largest(score: float, count: float) -> float:
     return float(min(1.0, 2 * count * special.ndtr(-abs(score))))
 
 
-def of_family(tally: Tally, z: Array) -> float:
+def of_family(tally: Tally, z: Array, slowest_ess: float) -> float:
     """The sum of squares sees a fault in any direction, and the largest sees a lone one."""
     largest = of_largest(np.abs(z).max(), len(z))
     if not 1 < len(z) <= MAX_SUMMED:
         return largest
-    summed = _spiked_chi2(float(z @ z), len(z), top_eigenvalue(tally))
+    summed = _spiked_chi2(float(z @ z), len(z), top_eigenvalue(tally, slowest_ess))
     return min(1.0, largest / LARGEST_SHARE, summed / (1 - LARGEST_SHARE))
 
 
-def top_eigenvalue(tally: Tally) -> float:
+def top_eigenvalue(tally: Tally, slowest_ess: float) -> float:
     """Of the correlation between the features' errors, if all of it lay in one direction.
 
     That is the worst case for a sum of squares. It arises when one direction mixes slowly.
     """
     k = len(tally.total)
-    size = int(2 ** np.clip(np.log2(tally.ess.min() / 8) // 1, 4, np.log2(BATCHES)))
+    size = int(2 ** np.clip(np.log2(slowest_ess / 8) // 1, 4, np.log2(BATCHES)))
     rows = tally.batches.reshape(size, -1, k).sum(1, dtype=float)
     rows /= np.maximum(np.linalg.norm(rows, axis=0), 1e-30)
     gram = rows @ rows.T

@@ -78,13 +78,28 @@ class Blocks:
 
     def within(self) -> tuple[Array, Array, Array]:
         """With each group centred on its own mean: the autocorrelation time, the ratio of the
-        variance between groups to what that time explains, and the ratio's degrees of freedom."""
+        variance between groups to what that time explains, and the ratio's degrees of freedom.
+
+        The ratio is 0 where there is a hint of drift within groups, which could explain any gap.
+        """
         sizes, totals = self.counts.sum(1)[:, None], self.sums.sum(1, dtype=float)
-        means, n = totals / sizes, sizes.sum()
-        variance, dof = long_run.within_chains(self._minus(means[:, None]), self.counts, len(sizes))
-        between = (sizes * (means - totals.sum(0) / n) ** 2).sum(0) / max(len(sizes) - 1, 1)
+        means, n, groups = totals / sizes, sizes.sum(), len(sizes)
+        centred, counts = self._minus(means[:, None]), self.counts
+        variance, dof = long_run.within_chains(centred, counts, groups)
         tau = self._tau(variance, self.squares - (totals * means).sum(0))
-        return tau, between / np.maximum(variance / n, 1e-9), dof
+        between = (sizes * (means - totals.sum(0) / n) ** 2).sum(0) / max(groups - 1, 1)
+
+        while counts.shape[1] > 8:
+            centred, counts = long_run.doubled(centred), long_run.doubled(counts)
+        long_dof = np.array(max(counts.size - groups, 1))
+        long = (centred**2 / counts[..., None]).sum((0, 1)) / long_dof
+        drifts = long > variance / n * long_run.chi2_ratio(long_dof, 0.02)
+        drifts |= dof < 8 * groups
+        return (
+            tau,
+            np.where(drifts, 0, between / np.maximum(np.maximum(variance / n, long), 1e-9)),
+            dof,
+        )
 
     def _minus(self, mean: Array) -> Array:
         return self.sums - self.counts[..., None].astype(np.float32) * mean.astype(np.float32)

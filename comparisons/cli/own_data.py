@@ -1,0 +1,90 @@
+"""The options for the user's own data, and the estimates side by side."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..report import text
+from ..result import Result
+
+if TYPE_CHECKING:
+    from ..files.data import Problem
+
+NUMBERS = {
+    "noise_sd": "known noise sd (default: estimated from the residuals)",
+    "alpha": "the coin's Beta prior (1)",
+    "beta": "the coin's Beta prior (1)",
+    "noise_shape": "inverse gamma prior on an unknown noise variance (0)",
+    "noise_scale": "inverse gamma prior on an unknown noise variance (0)",
+}
+LISTS = {
+    "prior_mean": "one, or one for each coefficient (0)",
+    "prior_sd": "one, or one for each coefficient (default: flat)",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("your own data")
+    group.add_argument("--data", type=Path, metavar="FILE", help="CSV, TSV or xlsx")
+    group.add_argument("--response", metavar="COLUMN")
+    group.add_argument(
+        "--predictors", nargs="+", metavar="COLUMN", help="default: all other named columns"
+    )
+    group.add_argument("--no-intercept", action="store_true", default=None)
+    group.add_argument("--new", type=Path, metavar="FILE", help="a table of inputs to predict at")
+    for name, meaning in LISTS.items():
+        group.add_argument(
+            f"--{name.replace('_', '-')}", type=float, nargs="+", metavar="X", help=meaning
+        )
+    for name, meaning in NUMBERS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=meaning)
+
+
+def problem(args: argparse.Namespace, cases: list[str]) -> "Problem | None":
+    given = {
+        name: getattr(args, name) for name in (*NUMBERS, *LISTS) if getattr(args, name) is not None
+    }
+    if args.data is None:
+        for name in (*given, "response", "predictors", "no_intercept", "new"):
+            if getattr(args, name) is not None:
+                raise ValueError(f"--{name.replace('_', '-')} needs --data")
+        return None
+    if len(cases) != 1:
+        raise ValueError("--data needs exactly one model, as in `linear_regression --data FILE`")
+    from ..files import data
+
+    return data.problem(
+        cases[0],
+        args.data,
+        response=args.response,
+        predictors=args.predictors,
+        intercept=not args.no_intercept,
+        new=args.new,
+        **given,
+    )
+
+
+def estimates(problem: "Problem", result: Result) -> str:
+    from ..estimates import point_estimates
+
+    case, sampled = problem.case, {row["variable"]: row for row in result.variables}
+    rows = [
+        ["", "", "max. likelihood", "MAP", "exact mean", "exact sd", "sampled mean", "sampled sd"]
+    ]
+    for (label, values), meaning in zip(
+        point_estimates(case).items(), problem.meanings, strict=True
+    ):
+        row = sampled.get(label, {})
+        numbers = [*values, row.get("mean"), row.get("sd")]
+        rows.append([label, meaning, *(text.number(x, ".6g") for x in numbers)])
+    return "\n".join([*(f"  {note}" for note in problem.notes), "", *text.aligned(rows)])
+
+
+def words(args: argparse.Namespace) -> list[str]:
+    """These options as they would be typed again."""
+    typed = []
+    for name in ("data", "response", "predictors", "no_intercept", "new", *LISTS, *NUMBERS):
+        if (value := getattr(args, name)) is not None:
+            values = value if isinstance(value, list) else [] if value is True else [value]
+            typed += [f"--{name.replace('_', '-')}", *map(str, values)]
+    return typed

@@ -1,0 +1,70 @@
+"""What changed between two runs, beyond Monte Carlo noise."""
+
+import math
+from typing import NamedTuple
+
+from ..result import Result, Verdict
+
+RANK = {
+    Verdict.PASS: 0,
+    Verdict.INCONCLUSIVE: 1,
+    Verdict.NOT_APPLICABLE: 1,
+    Verdict.FAIL: 2,
+    Verdict.ERROR: 2,
+}
+SIGMAS = 3.5
+#: Each rate, with the factor by which adaptation or a busy machine can move it on its own.
+RATES = {"ess_per_gradient": 1.25, "ess_per_draw": 1.25, "ess_per_second": 1.6}
+MIN_SECONDS = 0.5  # shorter timings say more about the machine than about the sampler
+
+
+class Change(NamedTuple):
+    case: str
+    sampler: str
+    text: str
+    regression: bool
+
+    def __str__(self) -> str:
+        return f"{'REGRESSION: ' * self.regression}{self.case} with {self.sampler}: {self.text}"
+
+
+def compare(old: list[Result], new: list[Result]) -> list[Change]:
+    before, after = ({(r.case, r.sampler): r for r in results} for results in (old, new))
+    changes = [Change(*key, "no longer checked", False) for key in before if key not in after]
+    for key, result in after.items():
+        if key not in before:
+            changes.append(
+                Change(*key, f"new, with the verdict {result.verdict}", RANK[result.verdict] == 2)
+            )
+        elif (was := before[key].verdict) != result.verdict:
+            worse = RANK[result.verdict] > RANK[was] or result.verdict == Verdict.ERROR
+            changes.append(Change(*key, f"{was} became {result.verdict}", worse))
+        elif result:
+            changes += _efficiency(before[key], result)
+    return sorted(changes, key=lambda change: not change.regression)
+
+
+def _efficiency(old: Result, new: Result) -> list[Change]:
+    a, b = old.efficiency, new.efficiency
+    noise = SIGMAS * math.hypot(a.get("ess_relative_error") or 0, b.get("ess_relative_error") or 0)
+    rates = [
+        "ess_per_gradient"
+        if a.get("ess_per_gradient") and b.get("ess_per_gradient")
+        else "ess_per_draw"
+    ]
+    if max(a.get("sampling_seconds") or 0, b.get("sampling_seconds") or 0) > MIN_SECONDS:
+        rates.append("ess_per_second")
+    changes = []
+    for rate in rates:
+        if (
+            a.get(rate)
+            and b.get(rate)
+            and abs(math.log(b[rate] / a[rate])) > math.hypot(noise, math.log(RATES[rate]))
+        ):
+            text = f"effective draws per {rate.rpartition('_')[2]} went from {a[rate]:,.3g} to {b[rate]:,.3g}"
+            changes.append(
+                Change(
+                    new.case, new.sampler, f"{text} ({b[rate] / a[rate]:.2g}x)", b[rate] < a[rate]
+                )
+            )
+    return changes

@@ -1,0 +1,1 @@
+"""Many checks at once: cells, the workers that run them, and resuming."""

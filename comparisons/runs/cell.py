@@ -1,0 +1,66 @@
+"""One sampler on one case."""
+
+import hashlib
+import shlex
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..result import Result, Verdict, plain
+
+DEFAULT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Cell:
+    case: str
+    sampler: str
+    options: dict[str, Any]
+    #: The run's seed.
+    seed: int
+    #: Keywords for `check_sampler`.
+    limits: dict[str, Any]
+    #: A case on the user's data, and the command-line words that made it.
+    own_case: Any = None
+    words: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return ",".join([self.sampler, *(f"{k}={v}" for k, v in sorted(self.options.items()))])
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.case, self.label
+
+    @property
+    def own_seed(self) -> int:
+        """From the run's seed and the names alone, so that order and workers do not matter."""
+        digest = hashlib.sha256(f"{self.seed}/{self.case}/{self.sampler}".encode()).digest()
+        return int.from_bytes(digest[:6])
+
+    @property
+    def patience(self) -> float:
+        """Seconds after which a worker is taken for dead. The check's own timer comes first."""
+        return 1.1 * self.limits.get("max_seconds", DEFAULT_SECONDS) + 15
+
+    def run(self) -> Result:
+        from ..checks.sampler import check_sampler
+
+        case = self.own_case or self.case
+        return self._labelled(
+            check_sampler(case, self.sampler, seed=self.own_seed, **self.limits, **self.options)
+        )
+
+    def lost(self, why: str) -> Result:
+        return self._labelled(
+            Result(self.case, self.sampler, Verdict.ERROR, why, options=plain(self.options))
+        )
+
+    def _labelled(self, result: Result) -> Result:
+        words = ["exactzoo", "check", self.case, "--sampler", self.label, "--seed", str(self.seed)]
+        for key, value in self.limits.items():
+            words += [f"--{key.replace('_', '-')}", str(value)]
+        settings = result.settings | {"cell_seed": self.own_seed}
+        command = shlex.join(words + self.words)
+        return replace(
+            result, sampler=self.label, seed=self.seed, settings=settings, command=command
+        )

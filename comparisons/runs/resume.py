@@ -1,0 +1,64 @@
+"""Go on with an unfinished results file, but only under the settings that it was begun with."""
+
+import hashlib
+import importlib.metadata
+import platform
+from pathlib import Path
+from typing import Any
+
+from ..files.results import Results, load_results
+from ..result import Result, plain
+from ..samplers import lookup
+from .cell import Cell
+
+RESTART = "Choose another file, or pass --restart to discard it."
+
+
+def settings(cells: list[Cell], data: list[Path | None]) -> dict[str, Any]:
+    """Everything that the results depend on: the seed, limits, versions, data and the user's code."""
+    named = {cell.sampler for cell in cells if ":" not in cell.sampler}
+    extras = {extra for name in named if (extra := lookup(name).extra)}
+    packages = ["exactzoo", "numpy", "scipy", "pymc", *sorted(extras)]
+    modules = [cell.sampler.rpartition(":")[0] for cell in cells if cell.sampler not in named]
+    files = {path for path in data if path} | {
+        Path(m if m.endswith(".py") else f"{m.replace('.', '/')}.py") for m in modules
+    }
+    found = {
+        "seed": cells[0].seed,
+        "limits": cells[0].limits,
+        "cases": sorted({cell.case for cell in cells}),
+        "samplers": sorted({cell.label for cell in cells}),
+        "data": cells[0].words,
+        "files": {
+            p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in sorted(files) if p.is_file()
+        },
+        "versions": {"python": platform.python_version()}
+        | {p: importlib.metadata.version(p) for p in packages},
+    }
+    return plain(found)
+
+
+def unfinished(path: Path) -> Results | None:
+    """None if there is no run to go on with. A file that is not ours is never replaced."""
+    if not path.is_file() or path.stat().st_size == 0:
+        return None
+    try:
+        earlier = load_results(path)
+    except ValueError as error:
+        raise ValueError(f"{str(error).rstrip('.')}. {RESTART}") from None
+    return None if earlier.complete else earlier
+
+
+def require_replaceable(path: Path) -> None:
+    if unfinished(path):
+        raise ValueError(f"{path} holds an unfinished run. {RESTART}")
+
+
+def kept(path: Path, earlier: Results, now: Results) -> list[Result]:
+    for key, value in now.settings.items():
+        if earlier.settings.get(key) != value:
+            raise ValueError(
+                f"{path} holds an unfinished run with other settings ({key} was "
+                f"{earlier.settings.get(key)}, and is now {value}). {RESTART}"
+            )
+    return earlier.results
