@@ -1,30 +1,79 @@
-"""Exact posteriors, in NumPy and SciPy alone."""
+"""Exact posteriors and the lectures' formulas, in NumPy and SciPy alone."""
 
 from .bounded_mean import bounded_mean
 from .change_point import change_point
 from .coin import coin
+from .consistency import (
+    coin_miss_probability,
+    coin_mle_distribution,
+    gaussian_mean_miss_probability,
+)
 from .dice import dice
+from .estimator_errors import coin_estimator_error, estimator_error, noise_variance_error
+from .expected_loss import ridge_expected_loss
+from .fisher import (
+    coin_information,
+    cramer_rao_bound,
+    gaussian_mean_information,
+    regression_information,
+)
+from .gaussian_density import (
+    gaussian_logpdf,
+    gaussian_pdf,
+    multivariate_gaussian_logpdf,
+    multivariate_gaussian_pdf,
+)
 from .gaussian_mean import gaussian_mean
 from .gaussian_process import gaussian_process
+from .gaussian_sampling import gaussian_from_uniform, sample_gaussian, sample_multivariate_gaussian
 from .hierarchical_means import hierarchical_means
+from .information import bernoulli_entropy, bernoulli_kl, gaussian_kl
+from .likelihoods import (
+    coin_log_likelihood,
+    gaussian_mean_log_likelihood,
+    regression_log_likelihood,
+)
 from .linear_regression import linear_regression
 from .linear_regression_unknown_noise import linear_regression_unknown_noise
 from .local_level import local_level
+from .maximum_a_posteriori import coin_map, gaussian_mean_map, regression_map, ridge, ridge_penalty
+from .maximum_likelihood import coin_mle, gaussian_mean_mle, plug_in_prediction, regression_mle
 from .mixture_regression import mixture_regression
 from .multivariate_gaussian import multivariate_gaussian
 from .ordered_means import ordered_means
 from .poisson_rate import poisson_rate
 from .posterior import Posterior
 from .predictive import Predictive
+from .sequential import update_coin, update_gaussian_mean, update_regression
 
 __all__ = [
     "Posterior",
     "Predictive",
+    "bernoulli_entropy",
+    "bernoulli_kl",
     "bounded_mean",
     "change_point",
     "coin",
+    "coin_estimator_error",
+    "coin_information",
+    "coin_log_likelihood",
+    "coin_map",
+    "coin_miss_probability",
+    "coin_mle",
+    "coin_mle_distribution",
+    "cramer_rao_bound",
     "dice",
+    "estimator_error",
+    "gaussian_from_uniform",
+    "gaussian_kl",
+    "gaussian_logpdf",
     "gaussian_mean",
+    "gaussian_mean_information",
+    "gaussian_mean_log_likelihood",
+    "gaussian_mean_map",
+    "gaussian_mean_miss_probability",
+    "gaussian_mean_mle",
+    "gaussian_pdf",
     "gaussian_process",
     "hierarchical_means",
     "linear_regression",
@@ -32,6 +81,22 @@ __all__ = [
     "local_level",
     "mixture_regression",
     "multivariate_gaussian",
+    "multivariate_gaussian_logpdf",
+    "multivariate_gaussian_pdf",
+    "noise_variance_error",
     "ordered_means",
+    "plug_in_prediction",
     "poisson_rate",
+    "regression_information",
+    "regression_log_likelihood",
+    "regression_map",
+    "regression_mle",
+    "ridge",
+    "ridge_expected_loss",
+    "ridge_penalty",
+    "sample_gaussian",
+    "sample_multivariate_gaussian",
+    "update_coin",
+    "update_gaussian_mean",
+    "update_regression",
 ]
