@@ -12,6 +12,12 @@ SCRIPTS = {
 }
 ACCENTS = {"^": "\u0302", "¯": "\u0304"}
 SPACED = set("=+−~∼≈∝→≥≤<>∣∥")
+#: Where a browser's own spacing differs from TeX's.
+SPACING = {
+    r"<m[io]>(?:~|&#x0007E;)</m[io]>": "<mo>∼</mo>",
+    r"<mi>log</mi>": '<mo lspace="0.17em" rspace="0.17em">log</mo>',
+    r"<mo[^>]*>(&#x0007C;|&#x0002F;)</mo>": r'<mo stretchy="false" lspace="0" rspace="0">\1</mo>',
+}
 
 
 def pieces(latex: str) -> list[str]:
@@ -21,6 +27,8 @@ def pieces(latex: str) -> list[str]:
 
 def mathml(latex: str, *, display: bool = False) -> str:
     markup = convert(latex, display="block" if display else "inline")
+    for plain, spaced in SPACING.items():
+        markup = re.sub(plain, spaced, markup)
     return markup.replace(' xmlns="http://www.w3.org/1998/Math/MathML"', "")
 
 

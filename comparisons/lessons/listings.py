@@ -3,6 +3,7 @@
 import inspect
 import keyword
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -35,7 +36,7 @@ def side_by_side(
     analytic: Sequence[Callable[..., Any]], pymc: Sequence[Callable[..., Any]]
 ) -> SideBySide:
     def code(functions: Sequence[Callable[..., Any]]) -> str:
-        return "\n\n".join(map(inspect.getsource, functions)).rstrip()
+        return "\n\n".join(textwrap.dedent(inspect.getsource(f)) for f in functions).rstrip()
 
     return SideBySide({"By formula": code(analytic), "In PyMC": code(pymc)})
 
