@@ -1,6 +1,7 @@
 """Likelihoods, maximum likelihood and MAP, against SciPy's and PyMC's optimisers."""
 
 import numpy as np
+import pytensor
 import pytest
 from scipy import integrate, optimize, special, stats
 
@@ -10,6 +11,12 @@ from exactzoo.comparisons.lessons import with_pymc
 POINTS, FLIPS = [1, 0.5, 1.5], [0, 1, 0, 0, 0, 0, 0, 1]
 X = np.vander(np.linspace(-1, 2, 12), 3)
 Y = X @ [0.5, -1, 2] + np.random.default_rng(0).normal(0, 0.5, 12)
+
+
+@pytest.fixture(autouse=True)
+def _uncompiled():
+    with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
+        yield
 
 
 def test_three_points_favour_their_mean():

@@ -2,9 +2,11 @@
 
 import argparse
 import re
+from functools import partial
 from pathlib import Path
 
 import nbformat
+import pymc as pm
 import pytensor
 import pytest
 
@@ -38,7 +40,8 @@ def marked(name, source):
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_lesson_runs_agrees_and_renders(name, capsys):
+def test_lesson_runs_agrees_and_renders(name, capsys, monkeypatch):
+    monkeypatch.setattr(pm, "sample", partial(pm.sample, draws=500, tune=300, nuts_sampler="pymc"))
     blocks = show(name, script.run(name))
     tables = [block.value for block in blocks if isinstance(block.value, Agreement)]
     assert tables
