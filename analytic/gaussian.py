@@ -17,11 +17,16 @@ def standard_logpdf(z: Array) -> Array:
     return -(np.einsum("...i,...i->...", z, z) + z.shape[-1] * np.log(2 * np.pi)) / 2
 
 
+def _times(upper: Array, rows: Array) -> Array:
+    """`rows @ upper.T`, in half the work because the matrix is triangular. It overwrites `rows`."""
+    return linalg.blas.dtrmm(1, upper, rows.T, overwrite_b=1).T if len(rows) else rows
+
+
 class Gaussian(Posterior):
     """N(mean, A⁻¹) for one variable, given an upper triangular root of the precision: RᵀR = A."""
 
     def __init__(self, name: str, mean: Array, root: Array, log_evidence: float) -> None:
-        self.name, self.root, self.log_evidence = name, root, log_evidence
+        self.name, self.root, self.log_evidence = name, np.asfortranarray(root), log_evidence
         self.centre = np.atleast_1d(mean)
         #: factor · factorᵀ is the covariance.
         self.factor = linalg.solve_triangular(root, np.eye(len(root)))
@@ -42,7 +47,9 @@ class Gaussian(Posterior):
     def _sample(self, shape: Shape, rng: np.random.Generator) -> Draws:
         z = rng.standard_normal((int(np.prod(shape)), len(self.root)))
         return {
-            self.name: (self.centre + z @ self.factor.T).reshape(shape + self.shapes[self.name])
+            self.name: (self.centre + _times(self.factor, z)).reshape(
+                shape + self.shapes[self.name]
+            )
         }
 
     def _logpdf(self, draws: Draws) -> Array:
@@ -53,7 +60,7 @@ class Gaussian(Posterior):
 
     def _standardise(self, draws: Draws) -> Array:
         offsets = self.vector(draws) - self.centre
-        return (offsets.reshape(-1, len(self.root)) @ self.root.T).reshape(offsets.shape)
+        return _times(self.root, offsets.reshape(-1, len(self.root))).reshape(offsets.shape)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

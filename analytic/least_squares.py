@@ -1,4 +1,4 @@
-"""Least squares by Householder QR in row blocks. XᵀX, which squares the condition, never appears."""
+"""Least squares by Householder QR in row blocks. XᵀX would square the condition number."""
 
 from dataclasses import dataclass
 

@@ -16,7 +16,7 @@ from .predictive import Noise, Predictive
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StudentPredictive(Predictive):
-    """A multivariate t with `tail_index` degrees of freedom and shape matrix variance · unit.cov."""
+    """A multivariate t, with `tail_index` degrees of freedom and the shape variance · unit.cov."""
 
     unit: GaussianPredictive
     variance: float

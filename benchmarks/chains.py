@@ -54,7 +54,7 @@ def sticky(rng, d, draws=1000):
 
 
 def ensemble(rng, d, draws=500):
-    """16 walkers with the stretch move, on blocks of three coordinates. Every second step is kept."""
+    """16 walkers with the stretch move on blocks of three coordinates, thinned by two."""
     return _stretch(rng, rng.standard_normal((16, d)), draws)
 
 
@@ -138,3 +138,33 @@ def _stretch(rng, x, draws):
                 for i in range(start, stop):
                     out[w, t // 2, i] = x[w, i] = new[i] if accepted else x[w, i]
     return out
+
+
+def two_speeds(rng, d, draws=1000):
+    """A twentieth of the variance mixes 200 times more slowly than the rest."""
+    return 0.95**0.5 * independent(rng, d, draws) + 0.05**0.5 * autoregressive(
+        rng, (4, draws, d), 0.99
+    )
+
+
+def light_proposals(rng, d, draws=1000):
+    """Independence Metropolis with proposals of sd 0.6, whose autocorrelation time is infinite."""
+    z = rng.standard_normal((4, draws, d))
+    z[:, 1:, 0] *= 0.6
+    weight = np.exp(z[..., 0] ** 2 * (1 / 0.6**2 - 1) / 2)
+    return _independence(z, weight, rng.random((4, draws)))
+
+
+#: Correct chains that a run of this length does not explore: the limit of the method.
+BEYOND = [two_speeds, light_proposals]
+
+
+@numba.njit
+def _independence(z, weight, u):
+    for c in range(z.shape[0]):
+        at = 0
+        for t in range(1, z.shape[1]):
+            at = t if u[c, t] * weight[c, at] < weight[c, t] else at
+            for i in range(z.shape[2]):
+                z[c, t, i] = z[c, at, i]
+    return z

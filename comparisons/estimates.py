@@ -11,7 +11,7 @@ from .zoo import Case
 
 
 def point_estimates(case: Case) -> dict[str, list[float | None]]:
-    """For each scalar: maximum likelihood, MAP, exact mean and exact sd. None where there is none."""
+    """For each scalar: maximum likelihood, MAP, exact mean and exact sd, or None for each."""
     reference = Reference.of(case, False)
     columns = []
     for estimate in _estimators(case):

@@ -22,7 +22,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
 
 
 def load(reference: str) -> Any:
-    """The object at "module:name" or "path/to/file.py:name". The current folder is searched last."""
+    """The object at "module:name" or "path/to/file.py:name". The current folder comes last."""
     module_name, _, name = reference.rpartition(":")
     if not module_name:
         raise ValueError(f"{reference!r} must have the form module:name or file.py:name")

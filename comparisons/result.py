@@ -33,6 +33,8 @@ class Finding:
     low: float
     high: float
     text: str
+    #: For a wrong dependence, the variable that it is on.
+    other: str | None = None
 
 
 @dataclass(frozen=True, repr=False)

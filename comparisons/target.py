@@ -1,5 +1,6 @@
 """A PyMC model as plain functions of a batch of unconstrained vectors."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -31,6 +32,8 @@ class Target:
         self._owner = np.repeat([value.name for value in model.value_vars], sizes)
         observed = sum(np.size(_observed(model, rv)) for rv in model.observed_RVs)
         self._rows = max(1, BATCH_VALUES // (self.dim + observed))
+        if "jax" in sys.modules:  # before the caller makes its arrays
+            sys.modules["jax"].config.update("jax_enable_x64", True)
         self.discrete = [value.name for value in model.discrete_value_vars]
 
     def logp(self, x: ArrayLike) -> Array:
@@ -171,7 +174,8 @@ class Target:
 
         jax.config.update("jax_enable_x64", True)
         outputs, vector = self._graph([self.model.logp()])
-        graph = get_jaxified_graph([vector], outputs)
+        with jax.ensure_compile_time_eval():  # the first call may come from inside a trace
+            graph = get_jaxified_graph([vector], outputs)
 
         def logp(x: Any) -> Any:
             return graph(x)[0]
@@ -202,26 +206,27 @@ class Target:
     def _solve(self, x: Array, wanted: Array) -> None:
         """Set the hidden columns of x so that they give `wanted`, by damped Gauss-Newton."""
         columns, todo = self._columns(self.hidden), np.arange(len(x))
-        slack = 1e-12 * (np.abs(wanted) + np.median(np.abs(wanted), axis=0))
+        enough = 1e-9 * (np.abs(wanted) + 1e-3 * np.median(np.abs(wanted), axis=0))
         gap = wanted - self._derive(x)
         for _ in range(60):
-            todo = todo[np.any(np.abs(gap[todo]) > slack[todo], axis=1)]
+            todo = todo[np.any(np.abs(gap[todo]) > 1e-15 * np.abs(wanted[todo]), axis=1)]
             if len(todo) == 0:
                 break
             slopes = np.nan_to_num(self._jacobian(x[todo]), posinf=0, neginf=0)
             step = (np.linalg.pinv(slopes) @ gap[todo, :, None])[..., 0]
-            trying = todo
+            trying, before = todo, (gap[todo] ** 2).sum(1)
             for _ in range(60):
                 moved = x[trying]
                 moved[:, columns] += step
                 new_gap = wanted[trying] - self._derive(moved)
                 better = (new_gap**2).sum(1) < (gap[trying] ** 2).sum(1)
                 x[trying[better]], gap[trying[better]] = moved[better], new_gap[better]
-                trying, step = trying[~better], step[~better] / 2
+                again = ~better & np.any(np.abs(gap[trying]) > enough[trying], axis=1)
+                trying, step = trying[again], step[again] / 2
                 if len(trying) == 0:
                     break
-            todo = np.setdiff1d(todo, trying)
-        x[~np.all(np.abs(gap) <= 1e4 * slack, axis=1)] = np.nan
+            todo = todo[(gap[todo] ** 2).sum(1) < before]
+        x[~np.all(np.abs(gap) <= enough, axis=1)] = np.nan
 
 
 def _observed(model: pm.Model, rv: Any) -> Any:

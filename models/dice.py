@@ -9,9 +9,9 @@ def dice(counts: ArrayLike, *, alpha: ArrayLike) -> pm.Model:
     """p ~ Dirichlet(alpha) and counts ~ Multinomial(Σ counts, p)."""
     counts = np.asarray(counts, int)
     with pm.Model(coords={"face": range(len(counts))}) as model:
-        rolls = pm.Data("rolls", counts.sum())
+        rolls = pm.Data("rolls", float(counts.sum()))
         p = pm.Dirichlet("p", a=np.asarray(alpha, float) * np.ones(len(counts)), dims="face")
-        pm.Multinomial("y", n=rolls, p=p, observed=counts, dims="face")
+        pm.Multinomial("y", n=rolls.astype("int64"), p=p, observed=counts, dims="face")
     return model
 
 

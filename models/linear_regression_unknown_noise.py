@@ -18,7 +18,7 @@ def linear_regression_unknown_noise(
     noise_shape: float = 0,
     noise_scale: float = 0,
 ) -> pm.Model:
-    """σ² ~ InverseGamma(noise_shape, noise_scale), w ~ N(prior_mean, σ² prior_cov), y ~ N(Xw, σ²I)."""
+    """σ² ~ InvGamma(noise_shape, noise_scale), w ~ N(prior_mean, σ² prior_cov), y ~ N(Xw, σ²I)."""
     with pm.Model(coords={"coef": range(np.shape(X)[1])}) as model:
         X_data = pm.Data("X", np.asarray(X, float), dims=("obs", "coef"))
         y_data = pm.Data("y_data", np.asarray(y, float), dims="obs")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 def local_level(
     y: ArrayLike, *, noise_sd: float, step_sd: float, prior_mean: float, prior_sd: float
 ) -> pm.Model:
-    """level₀ ~ N(prior_mean, prior_sd²), levelₜ ~ N(levelₜ₋₁, step_sd²), yₜ ~ N(levelₜ, noise_sd²)."""
+    """x₀ ~ N(prior_mean, prior_sd²), xₜ ~ N(xₜ₋₁, step_sd²) and yₜ ~ N(xₜ, noise_sd²)."""
     n = np.size(y)
     with pm.Model(coords={"time": range(n)}) as model:
         y_data = pm.Data("y_data", np.asarray(y, float), dims="time")

@@ -15,7 +15,7 @@ from ..result import Verdict
 from ..stats.decision import MIN_ESS
 from ..stats.evidence import LEVELS
 from ..stats.sequential import Outcome
-from . import explain
+from . import explain, wording
 from .observation import Impossible, Observation
 from .pictures import sketch
 from .reference import PERCENTILES
@@ -49,7 +49,7 @@ _version = cache(importlib.metadata.version)
 
 def impossible(error: Impossible) -> dict[str, Any]:
     found = [error.finding]
-    return {"verdict": Verdict.FAIL, "findings": found, "message": explain.message(found)}
+    return {"verdict": Verdict.FAIL, "findings": found, "message": wording.message(found)}
 
 
 def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) -> dict[str, Any]:
@@ -62,16 +62,16 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
     if outcome.verdict == "fail":
         found = fields["findings"] = explain.findings(sample.reference, seen, outcome.alarms)
         means_right = "mean" not in outcome.alarms and all(f.kind != "mean" for f in found)
-        fields["message"] = explain.message(found, means_right)
+        fields["message"] = wording.message(found, means_right)
     elif outcome.verdict == "pass":
         bound = fields["bound"]
         fields["message"] = (
-            f"No mean is off by more than {bound:.2g} sd, and no sd by more than {100 * bound:.2g}%."
+            f"No mean is off by more than {bound:.2g} sd, "
+            f"and no sd by more than {100 * bound:.2g}%."
         )
     else:
         fields["draws_needed"], fields["message"] = _undecided(outcome, tolerance * shown)
-    named = [finding.variable for finding in fields.get("findings", [])]
-    return fields | {"sketch": partial(sketch, sample, named)}
+    return fields | {"sketch": partial(sketch, sample, fields.get("findings", []))}
 
 
 def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | None, str]:
@@ -79,7 +79,7 @@ def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | N
     if (frozen := seen.evidence.frozen) is not None:
         return (
             None,
-            f"{reference.labels[frozen]} never moves in at least one chain, so more draws would not help.",
+            f"{reference.labels[frozen]} never moves in some chain, so more draws would not help.",
         )
     needed = max(
         seen.draws_needed(tolerance, outcome.risk), 2 * seen.evidence.n * bool(outcome.alarms)

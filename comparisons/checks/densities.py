@@ -1,5 +1,6 @@
 """A PyMC model's log density over a case's variables, split into prior and likelihood."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +29,14 @@ class Parts(NamedTuple):
         return self.prior + self.likelihood + self.potential
 
 
-def varies(difference: Array, scale: Array, precision: float = PRECISION) -> bool:
-    """Is `difference` more than a constant, beyond the rounding of numbers as large as `scale`?"""
+def strays(difference: Array, scale: Array, precision: float) -> Array:
+    """Where `difference` leaves its first value by more than the rounding of `scale`."""
     slack = precision * (np.abs(scale - scale[0]) + 0.1) + 1e-12 * np.abs(scale[0])
-    return bool(np.any(np.abs(difference - difference[0]) > slack))
+    return np.abs(difference - difference[0]) > slack
+
+
+def varies(difference: Array, scale: Array, precision: float = PRECISION) -> bool:
+    return bool(strays(difference, scale, precision).any())
 
 
 class Densities:
@@ -53,7 +58,8 @@ class Densities:
         for name, shape in case.exact.shapes.items():
             if start[name].shape != shape:
                 raise ValueError(
-                    f"the model must have {self._expected}, but {name!r} has shape {start[name].shape}"
+                    f"the model must have {self._expected}, "
+                    f"but {name!r} has shape {start[name].shape}"
                 )
         # A free variable that nothing depends on integrates out, as a predictive's does.
         needed = set(
@@ -69,7 +75,10 @@ class Densities:
         derived = [self.model[name] for name in self.names if self.model[name] not in self.free]
         sources = set(ancestors(derived, blockers=self.free))
         extra = [rv.name for rv in self.free if rv.name not in self.names and rv not in sources]
-        text = f"The model has unknowns that the case does not: {', '.join(extra)}. It should have only {self._expected}"
+        text = (
+            f"The model has unknowns that the case does not: {', '.join(extra)}. "
+            f"It should have only {self._expected}"
+        )
         return [Finding(extra[0], "prior", 0, 0, 0, text)] if extra else []
 
     def at(self, points: Draws) -> Parts:
@@ -77,12 +86,12 @@ class Densities:
         model, x = self.model, self.target.unconstrain(points)
         outside = ~np.isfinite(x).all(1)
         x[outside] = self.target.initial
-        prior = sum(model.logp([rv], jacobian=rv.name not in self.names) for rv in self.free)
-        others = [
-            model.logp(group) if group else pt.zeros(())
-            for group in (model.observed_RVs, model.potentials)
-        ]
         try:
+            prior = sum(model.logp([rv], jacobian=rv.name not in self.names) for rv in self.free)
+            others = [
+                model.logp(group) if group else pt.zeros(())
+                for group in (model.observed_RVs, model.potentials)
+            ]
             prior, likelihood, potential = self.target.function([prior, *others])(x)
         except Exception as error:
             raise ValueError(
@@ -120,12 +129,18 @@ class Densities:
             np.concatenate([self.target.initial[None], x[np.isfinite(logp)]])
         )
 
-    def observed_shapes(self) -> dict[str, tuple[int, ...]]:
-        """The shape of each likelihood term, after broadcasting."""
-        rvs = self.model.observed_RVs
-        terms = (
-            self.target.function(self.model.logp(rvs, sum=False))(self.target.initial)
-            if rvs
-            else []
-        )
-        return {rv.name: term.shape for rv, term in zip(rvs, terms, strict=True)}
+    def term_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each likelihood and potential, once its data and parameters broadcast."""
+        model = self.model
+        parts = {potential.name: [potential] for potential in model.potentials}
+        for rv in model.observed_RVs:
+            if getattr(rv.owner.op, "ndim_supp", None) == 0 and hasattr(
+                rv.owner.op, "ndims_params"
+            ):
+                parts[rv.name] = [model.rvs_to_values[rv], *rv.owner.op.dist_params(rv.owner)]
+        shapes = {}
+        for name, arrays in parts.items():
+            values = self.target.function(model.replace_rvs_by_values(arrays))(self.target.initial)
+            with suppress(ValueError):  # PyMC's own error for shapes that clash comes later
+                shapes[name] = np.broadcast_shapes(*(value.shape for value in values))
+        return shapes

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..result import Result
+from ..result import Result, Verdict
 from ..stats.sequential import decide
 from ..zoo import NEW, Case, as_case
 from . import conclude
 from .named_draws import divergences, library, named_draws
 from .observation import Impossible, observe
 from .reference import Reference
+from .rounding import excuse
 
 
 def check_draws(
@@ -34,8 +35,17 @@ def check_draws(
     named = named_draws(case, draws, predictive)
     chains, length = next(iter(named.values())).shape[:2]
     try:
-        sample = observe(Reference.of(case, NEW in named), named, tie_breaker(seed))
-        fields = conclude.conclude(decide(sample, false_alarm_rate, tolerance), tolerance)
+        reference, rng = Reference.of(case, NEW in named), tie_breaker(seed)
+        outcome = decide(observe(reference, named, rng), false_alarm_rate, tolerance)
+        fields = conclude.conclude(outcome, tolerance)
+        if outcome.alarms and (
+            precision := excuse(reference, named, outcome.alarms, false_alarm_rate, rng)
+        ):
+            text = (
+                f"The draws have only {precision}, and exact draws fail the same tests "
+                "when rounded so. Save more digits."
+            )
+            fields |= {"verdict": Verdict.INCONCLUSIVE, "message": text, "findings": []}
     except Impossible as error:
         fields = conclude.impossible(error)
     return Result(

@@ -42,8 +42,8 @@ def check_kernel(
     """Apply `step(x, target, rng) -> x` to an `(n, dim)` batch of exact draws, and test the result.
 
     The rows are independent chains in unconstrained space. `step` may also be a PyMC step class or
-    instance, which is tuned once and then frozen. It is applied `steps` times: by default, until the
-    chains have forgotten their start, since only then has a fault taken its full effect.
+    instance, which is tuned once and then frozen. It is applied `steps` times: by default, until
+    the chains have forgotten their start, since only then has a fault taken its full effect.
     """
     start, case, seed = time.perf_counter(), as_case(case), conclude.chosen_seed(seed)
     settings = conclude.limits(false_alarm_rate, tolerance) | budget(
@@ -67,8 +67,9 @@ def check_kernel(
         outcome = sequential.run(rounds, false_alarm_rate, tolerance * shown)
         if memory >= MOVED and outcome.verdict != "fail":
             fields = conclude.conclude(replace(outcome, verdict="inconclusive"), tolerance) | {
-                "message": f"The kernel barely moves: after {steps:,} steps, some property of a chain still "
-                f"correlates with its start by {memory:.2f}, so a fault would not have shown.",
+                "message": f"The kernel barely moves: after {steps:,} steps, some property of a "
+                f"chain still correlates with its start by {memory:.2f}, so a fault would not "
+                "have shown." + " That was all that max_seconds allowed." * chains.hurried,
                 "bound": None,
                 "draws_needed": None,
             }
@@ -98,6 +99,7 @@ class Chains:
 
     def __init__(self, case: Case, step: Any, seed: int, deadline: float) -> None:
         self.case, self.deadline, self.count = case, deadline, 0
+        self.hurried = False
         self._step: Callable[..., Any] = step
         self._starts, self._moves = (np.random.default_rng([seed, k]) for k in (1, 2))
         self._ties = tie_breaker(seed)
@@ -120,6 +122,7 @@ class Chains:
             memory, now = _memory(first, self._whiten(x)), time.perf_counter()
             # The test itself takes about 20 times the pilot's chains.
             affordable = (now - began) / more * done * 30 < self.deadline - now
+            self.hurried = not affordable
             hopeless = done >= 32 and memory ** (MAX_STEPS / done) > MOVED
             if steps or memory < FORGOTTEN or done >= MAX_STEPS or hopeless or not affordable:
                 return done, memory

@@ -11,7 +11,7 @@ from ..result import Finding, Result, Verdict
 from ..samplers.with_pymc import quiet
 from ..zoo import Case, as_case
 from . import conclude, slips
-from .densities import Densities, Parts, varies
+from .densities import PRECISION, Densities, Parts, strays, varies
 
 POINTS = 8  # at each distance
 DISTANCES = [3, 10, 30, 1e2, 1e3, 1e4, 1e6]  # in posterior sds, in unconstrained space
@@ -28,7 +28,7 @@ def check_model(case: Case | str, model: Any) -> Result:
     with quiet():
         theirs = Densities(model, case)
         found = theirs.extra_variables() or _compare(case, theirs)
-    passed = "The log density matches the exact one up to a constant, near the posterior and far from it."
+    passed = "The log density is the exact one plus a constant, near the posterior and far out."
     return Result(
         case=case.name,
         sampler="your model",
@@ -41,10 +41,14 @@ def check_model(case: Case | str, model: Any) -> Result:
 
 
 def _compare(case: Case, theirs: Densities) -> list[Finding]:
+    if slip := slips.broadcast(theirs, case):
+        return [_finding(case, "likelihood", f"The likelihood differs: {slip}")]
     ours = case.once(Densities, lambda: Densities(case.model(), case))
     points = _points(case, ours)
     exact, own, given = case.exact.logpdf(points), ours.at(points), theirs.at(points)
     usable = np.isfinite(exact) & np.isfinite(own.total) & ours.steady(points, own)
+    # Where even the case's own model strays from the formula, rounding error has taken over.
+    usable &= ~strays(own.total - exact, exact, PRECISION / 100)
     reached = np.isfinite(given.total)
     # Far out, a density may underflow to zero without the support being any narrower.
     missed = usable & ~reached & (given.outside | (exact > exact[usable].max() - 500))
@@ -91,7 +95,7 @@ def _compare(case: Case, theirs: Densities) -> list[Finding]:
         "prior": "The prior differs, and the likelihood is right",
         "likelihood": "The likelihood differs, and the prior is right",
     }
-    cause = slips.structural(theirs, case) or slips.wrong_argument(case, points, given.total)
+    cause = slips.missing_observed(theirs) or slips.wrong_argument(case, points, given.total)
     gap = float(np.std((given.total - exact[keep])[:POINTS]))
     text = opening.get(kind, "Both the prior and the likelihood differ") + (
         f": {cause}" if cause else ""
@@ -124,7 +128,7 @@ def _points(case: Case, ours: Densities) -> Draws:
     # Bounded variables go out less far; the others are also tried alone.
     bounded = target.transformed
     limit = (
-        MAX_LOGIT / 3 if any(len(shape) > 1 for shape in case.exact.shapes.values()) else MAX_LOGIT
+        MAX_LOGIT / 6 if any(len(shape) > 1 for shape in case.exact.shapes.values()) else MAX_LOGIT
     )
     far[:, bounded] = centre[bounded] + np.clip(far - centre, -limit, limit)[
         :, bounded

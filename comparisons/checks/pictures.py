@@ -6,23 +6,23 @@ import numpy as np
 from scipy import ndimage, special
 
 from ...analytic.arguments import Array
-from ...analytic.posterior import Draws
+from ..result import Finding
 from ..stats.evidence import LEVELS
-from ..zoo import NEW
 from .explain import mean_and_sd
 from .observation import Observation
-from .reference import PERCENTILES, Reference
+from .reference import PERCENTILES
 
 SHOWN = 2  # variables with their own panels
 PAIRED = 12  # variables searched for the worst pair
 BANDS = 12  # new observations shown
 
 
-def sketch(sample: Observation, named: list[str]) -> dict[str, Any]:
+def sketch(sample: Observation, findings: list[Finding]) -> dict[str, Any]:
     """Variables that a finding names come first, and then those furthest from exact."""
     reference, tallies = sample.reference, sample.evidence.tallies
     mean, sd = mean_and_sd(tallies["x"], tallies["x2"], 1)
     badness = np.maximum(mean.score, sd.score) * np.where(reference.is_new, 1e-3, 1)
+    named = [name for f in findings for name in (f.variable, f.other) if name]
     for rank, label in reversed(list(enumerate(named))):
         badness[reference.labels.index(label)] = 1e308 / (1 + rank)
     worst = [int(i) for i in np.argsort(-badness) if reference.marginals.continuous[:, i].all()]
@@ -33,7 +33,7 @@ def sketch(sample: Observation, named: list[str]) -> dict[str, Any]:
         "error": {"draws": sample.trail[0], "rms": _rounded(sample.trail[1])},
     }
     if len(worst) > 1:
-        pictures["pair"] = _pair(sample, worst[:PAIRED])
+        pictures["pair"] = _pair(sample, worst[: 2 if findings and findings[0].other else PAIRED])
     if reference.predictive:
         rows = [np.abs(PERCENTILES - level).argmin() for level in LEVELS]
         new = np.flatnonzero(reference.is_new)[:BANDS]
@@ -66,7 +66,7 @@ def _pair(sample: Observation, candidates: list[int]) -> dict[str, Any]:
     reference, rng = sample.reference, np.random.default_rng(0)
     batches = max(4, min(40, 4000 // len(reference.labels)))
     exact = np.concatenate(
-        [reference.columns(_draws(reference, rng))[:, candidates] for _ in range(batches)]
+        [reference.columns(reference.sample((1000,), rng))[:, candidates] for _ in range(batches)]
     )
     with np.errstate(all="ignore"):
         truth, found = (np.corrcoef(x.T)[0, 1:] for x in (exact, sample.kept[:, candidates]))
@@ -98,12 +98,6 @@ def _pair(sample: Observation, candidates: list[int]) -> dict[str, Any]:
         "contours": [[_rounded(axis) for axis in line.T] for line in contours],
         "draws": [_rounded(sample.kept[::2, i]) for i in pair],
     }
-
-
-def _draws(reference: Reference, rng: np.random.Generator) -> Draws:
-    draws = reference.exact.sample(1000, rng)
-    new = reference.predictive
-    return draws | ({NEW: new.given(draws).sample(rng)} if new else {})
 
 
 def _rounded(x: Array) -> Array:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...analytic.arguments import Array
-from ...analytic.posterior import Draws, element_names
+from ...analytic.posterior import Draws, Shape, element_names
 from ..stats.evidence import LEVELS, Marginals
 from ..zoo import NEW, Case
 
@@ -33,7 +33,7 @@ class Reference:
         self.is_new = self._each(lambda name: name == NEW)
         self.discrete = self._each(lambda name: self.supports[name].discrete)
         self.mean, self.sd = self._each(means.__getitem__), self._each(sds.__getitem__)
-        #: What each whitened coordinate stands for. A predictive may have one fewer than it has columns.
+        #: What each whitened coordinate stands for. A predictive may not use its last one.
         self.coordinates = exact.coordinates + [
             x for x, n in zip(self.labels, self.is_new, strict=True) if n
         ]
@@ -76,6 +76,10 @@ class Reference:
             x = np.asarray(draws[name])
             parts.append(x.reshape(*x.shape[: x.ndim - len(shape)], -1))
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+    def sample(self, shape: Shape, rng: np.random.Generator) -> Draws:
+        draws = self.exact.sample(shape, rng)
+        return draws | ({NEW: self.predictive.given(draws).sample(rng)} if self.predictive else {})
 
     def whiten(self, draws: Draws, rng: np.random.Generator) -> Array:
         z = self.exact.whiten(draws, rng)

@@ -21,12 +21,16 @@ POWERS = {
 }
 
 
-def structural(theirs: Densities, case: Case) -> str | None:
+def missing_observed(theirs: Densities) -> str | None:
     if not theirs.model.observed_RVs and not theirs.model.potentials:
         culprit = f" on {theirs.idle[0]!r}" if theirs.idle else ""
         return f"no variable is tied to the data, so `observed=` is missing{culprit}"
+    return None
+
+
+def broadcast(theirs: Densities, case: Case) -> str | None:
     rows = len(next(value for value in case.arguments.values() if np.ndim(value)))
-    for name, shape in theirs.observed_shapes().items():
+    for name, shape in theirs.term_shapes().items():
         if shape == (rows, rows) and rows > 1:
             return (
                 f"{name!r} has {rows} x {rows} terms for {rows} observations, so an (n, 1) array "

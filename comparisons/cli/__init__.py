@@ -26,7 +26,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit codes: 0 pass, 1 fail or error, 2 bad usage or input, 3 inconclusive, 130 interrupted."""
+    """Exit codes: 0 pass, 1 fail or error, 2 bad input, 3 inconclusive, 130 interrupted."""
     argv = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="replace")
@@ -60,7 +60,7 @@ def _dispatch(argv: list[str]) -> int:
     parser = Parser(
         prog="exactzoo",
         usage="exactzoo COMMAND [options]",
-        description=f"Check samplers against posteriors that are known exactly.\n\ncommands:\n{commands}",
+        description=f"Check samplers against exact posteriors.\n\ncommands:\n{commands}",
         epilog="exit codes: 0 pass, 1 fail or error, 2 bad usage or input, 3 inconclusive",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

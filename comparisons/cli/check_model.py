@@ -5,7 +5,7 @@ import inspect
 from typing import Any
 
 from ..names import load
-from . import own_data, outputs
+from . import outputs, own_data
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model",
         metavar="FILE.py[:NAME]",
-        help="a pm.Model, or a function that makes one from the case or its arguments; NAME is `model` by default",
+        help="a pm.Model, or a function that makes one from the case or its arguments; "
+        "NAME is `model` by default",
     )
     own_data.add_arguments(parser)
 
@@ -39,5 +40,6 @@ def _build(function: Any, case: Any) -> Any:
         return function(**{name: value for name, value in offered.items() if name in wanted})
     except Exception as error:
         raise ValueError(
-            f"{function.__name__} raised {type(error).__name__}: {error}. It may take any of: {', '.join(offered)}"
+            f"{function.__name__} raised {type(error).__name__}: {error}. "
+            f"It may take any of: {', '.join(offered)}"
         ) from None

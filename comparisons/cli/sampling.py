@@ -106,7 +106,7 @@ def _option(text: str) -> tuple[str, Any]:
         "progress",
     ):
         raise ValueError(
-            f"{key} is set by the check, and is not an option of the sampler; see `exactzoo check --help`"
+            f"{key} is not an option of the sampler, but of the check; see `exactzoo check --help`"
         )
     try:
         return key, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
@@ -116,7 +116,8 @@ def _option(text: str) -> tuple[str, Any]:
 
 def _line(result: Result) -> str:
     detail = "" if result else f"\n{'':16}{result.message}"
-    return f"{result.verdict.upper():<16}{result.case} with {result.sampler} ({result.seconds:.1f} s){detail}"
+    cell = f"{result.case} with {result.sampler} ({result.seconds:.1f} s)"
+    return f"{result.verdict.upper():<16}{cell}{detail}"
 
 
 @contextmanager

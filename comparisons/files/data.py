@@ -89,6 +89,13 @@ def problem(
 
 def _coin(table: Table, response: str, given: dict[str, Any]) -> Problem:
     words = table.text(response).str.casefold().str.replace(r"[.,]0+$", "", regex=True)
+    if any(
+        {response.casefold(), *words} <= pair
+        for pair in ({"h", "t"}, {"true", "false"}, {"heads", "tails"})
+    ):
+        raise ValueError(
+            f"{table.path} seems to have no header: its first row, {response!r}, is a flip"
+        )
     flips = words.map(FLIPS)
     table.refuse(
         response, flips.isna(), lambda cell: f"{cell!r} is not a flip: use 0/1, true/false or H/T"
@@ -115,7 +122,9 @@ def _gaussian_mean(y: Array, response: str, given: dict[str, Any]) -> Problem:
     if "prior_sd" in given and "prior_mean" not in given:
         prior["prior_mean"] = 0.0
     origin = "" if "prior_sd" in given else ", made wide enough to have no say"
-    note = f"Prior: theta ~ Normal(mean {prior['prior_mean']:.6g}, sd {prior['prior_sd']:.6g}){origin}."
+    note = "Prior: theta ~ Normal(mean {prior_mean:.6g}, sd {prior_sd:.6g}){}.".format(
+        origin, **prior
+    )
     case = Case("gaussian_mean", "gaussian_mean", prior | {"y": y, "noise_sd": noise_sd})
     return Problem(case, [f"mean of {response}"], [note, noise_note])
 
@@ -156,7 +165,8 @@ def _regression(
     for key in ("prior_mean", "prior_sd"):
         if len(given.get(key, [0])) not in (1, len(meanings)):
             raise ValueError(
-                f"--{key.replace('_', '-')} takes one number, or one for each of {', '.join(meanings)}"
+                f"--{key.replace('_', '-')} takes one number, "
+                f"or one for each of {', '.join(meanings)}"
             )
     if "prior_sd" in given:
         mean, sd = (

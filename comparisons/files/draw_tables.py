@@ -17,7 +17,7 @@ DRAW = ("iteration", "iter", "draw", "sample", "step")  # R's .draw counts acros
 
 
 def variables(table: Table) -> dict[str, Callable[[], Array]]:
-    """A reader of `(chain, draw, ...)` for each variable. Columns that nobody asks for are not parsed."""
+    """A reader of `(chain, draw, ...)` for each variable. Other columns are never judged."""
     table = _without_warm_up(table)
     order = _order(table)
     elements: dict[str, list[tuple[tuple[int, ...], str]]] = defaultdict(list)
@@ -102,7 +102,7 @@ def _without_warm_up(table: Table) -> Table:
     skipped, expected = -(-warm_up // thin) * saved, -(-samples // thin)
     if len(table.cells) != skipped + expected or "Elapsed Time" not in text:
         raise ValueError(
-            f"{table.path} is cut short or altered: it has {len(table.cells)} rows where its header "
+            f"{table.path} is cut short or altered: it has {len(table.cells)} rows, but its header "
             f"promises {skipped + expected}"
             + ("" if "Elapsed Time" in text else ", and no closing lines")
         )

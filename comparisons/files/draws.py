@@ -116,7 +116,11 @@ def _netcdf(path: Path) -> Readers:
             if g in tree.children and NEW in tree[g]
         ]
         places = {name: f"{group}/{name}" for group in groups for name in tree[group].data_vars}
-        return {name: name for name in tree.data_vars} | places | {NEW: f"{g}/{NEW}" for g in new}
+        return (
+            {name: name for name in tree.data_vars}
+            | places
+            | ({NEW: f"{new[-1]}/{NEW}"} if new else {})
+        )
 
     def reader(place: str) -> Callable[[], Any]:
         return lambda: attempt(lambda tree: _small(tree[place]).load())

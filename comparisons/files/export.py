@@ -25,7 +25,7 @@ MAX_VALUES = 100_000_000
 def export(
     case: Case | str, folder: str | os.PathLike[str], *, draws: int = 4000, seed: int = 0
 ) -> list[Path]:
-    """Write data.json, model.md, exact.json and exact_draws.csv. Other content is never replaced."""
+    """Write data.json, model.md, exact.json and exact_draws.csv. Nothing else is overwritten."""
     case, folder = as_case(case), Path(folder)
     reference, draws = (
         Reference.of(case, case.predictive is not None),
@@ -33,7 +33,7 @@ def export(
     )
     if draws * len(reference.labels) > MAX_VALUES:
         raise ValueError(
-            f"draws is {draws:,}, and the limit for this case is {MAX_VALUES // len(reference.labels):,}"
+            f"draws is {draws:,}, and the limit is {MAX_VALUES // len(reference.labels):,}"
         )
     data = _stan_data(case)
     files = {
@@ -134,6 +134,7 @@ def _description(case: Case, data: dict[str, Any]) -> str:
             else []
         ),
         "## data.json\n\n" + "\n".join(entries),
-        f"## Check your draws\n\n```\nexactzoo check {case.name} --draws chain-1.csv chain-2.csv\n```",
+        "## Check your draws",
+        f"```\nexactzoo check {case.name} --draws chain-1.csv chain-2.csv\n```",
     ]
     return "\n\n".join(sections) + "\n"

@@ -55,7 +55,8 @@ def load_results(path: str | os.PathLike[str]) -> Results:
         )
     if version > FORMAT:
         raise ValueError(
-            f"{path} has format {version}, from a newer exactzoo; this one reads up to {FORMAT}. Upgrade it."
+            f"{path} has format {version}, from a newer exactzoo; "
+            f"this one reads up to {FORMAT}. Upgrade it."
         )
     results = []
     for number, record in enumerate(held["results"], 1):

@@ -18,7 +18,7 @@ from ..names import unknown
 MAX_BYTES = 2 << 30
 SEPARATORS = [",", ";", "\t", "|", " "]
 _PREVIEW = 60  # lines that decide the separator and the header
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,;eE\s]*")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})"
 
 
@@ -27,7 +27,7 @@ class Table:
     path: Path
     #: Text, or numbers where a whole column is plainly numeric. The index is the line number.
     cells: pd.DataFrame
-    #: Lines that begin with #, by line number.
+    #: By line number.
     comments: dict[int, str]
     separator: str | None = None
 
@@ -66,7 +66,7 @@ class Table:
             unclear |= (
                 text.str.contains(".", regex=False) & commas.any() & text.str.fullmatch(_NUMBER)
             )
-            why = "may have a thousands separator; save the numbers without one, and with one decimal mark"
+            why = "may have a thousands separator; save without one, and with one decimal mark"
             self.refuse(name, unclear, lambda cell: f"{cell!r} {why}")
         plain = text.str.replace(",", ".")
         values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
@@ -100,7 +100,7 @@ def require_file(path: Path) -> None:
 
 
 def read_table(path: Path) -> Table:
-    """CSV with any common separator, or xlsx. A title above the header and empty rows are passed over."""
+    """CSV with any common separator, or xlsx. Titles and empty rows are passed over."""
     require_file(path)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return _sheet(path)
@@ -108,7 +108,7 @@ def read_table(path: Path) -> Table:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as xlsx") from None
-    comments = {n: line for n, line in enumerate(lines, 1) if line.startswith("#")}
+    comments = _comments(lines)
     numbers = [n for n, line in enumerate(lines, 1) if n not in comments and line.strip(' \t,;|"')]
     lines = [lines[n - 1] for n in numbers]
     if len(lines) < 2:
@@ -153,6 +153,15 @@ def read_table(path: Path) -> Table:
     if len(cells) != len(body):
         raise ValueError(f"{path} has a quotation mark that is not closed on its line")
     return Table(path, _named(cells.set_axis(numbers), header), comments, separator)
+
+
+def _comments(lines: list[str]) -> dict[int, str]:
+    """Below the header a comment needs a space after its #, so that a row like #DIV/0! is kept."""
+    first = next((i for i, line in enumerate(lines) if not re.match(r"#|sep=.$|\s*$", line)), 0)
+    if first and lines[first - 1].startswith("# ") and _is_number(lines[first]):
+        first -= 1  # NumPy's savetxt writes its header as a comment
+        lines[first] = lines[first][2:]
+    return {i + 1: line for i, line in enumerate(lines) if i < first or re.match(r"#(\s|$)", line)}
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -210,7 +219,7 @@ def _header_row(path: Path, rows: list[list[str]]) -> int:
     ][-1:]
     if not full:
         raise ValueError(f"{path} has no header: no row above the data names the columns")
-    # With one column a title is as full as the header. The header is the last text that is not data.
+    # With one column a title is as full as the header, and only its spaces give it away.
     titles = [i for i in full if usual == 1 and " " in rows[i][0].strip() and i + 1 in full]
     return next(i for i in full if i not in titles)
 

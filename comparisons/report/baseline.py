@@ -61,7 +61,8 @@ def _efficiency(old: Result, new: Result) -> list[Change]:
             and b.get(rate)
             and abs(math.log(b[rate] / a[rate])) > math.hypot(noise, math.log(RATES[rate]))
         ):
-            text = f"effective draws per {rate.rpartition('_')[2]} went from {a[rate]:,.3g} to {b[rate]:,.3g}"
+            unit = rate.removeprefix("ess_per_")
+            text = f"effective draws per {unit} went from {a[rate]:,.3g} to {b[rate]:,.3g}"
             changes.append(
                 Change(
                     new.case, new.sampler, f"{text} ({b[rate] / a[rate]:.2g}x)", b[rate] < a[rate]

@@ -135,11 +135,11 @@ def _ecdf(marginal: dict[str, Any], axes: Axes) -> None:
     knots = np.concatenate([[sampled[0] - 5 * reach], sampled, [sampled[-1] + 5 * reach]])
     ecdf = np.interp(exact, knots, [0, *LEVELS, 1])
     # Three standard errors cover a Brownian bridge at these 50 points about 95% of the time.
-    band = 3 * np.sqrt(LEVELS * (1 - LEVELS) / marginal["ess"])
+    band = 100 * 3 * np.sqrt(LEVELS * (1 - LEVELS) / marginal["ess"])
     axes.fill_between(LEVELS, -band, band, **BAND)
-    axes.plot(LEVELS[1:-1], (ecdf - LEVELS)[1:-1], **SAMPLED)
+    axes.plot(LEVELS[1:-1], 100 * (ecdf - LEVELS)[1:-1], **SAMPLED)
     axes.plot([0, 1], [0, 0], **EXACT)
-    axes.set_xlabel("exact quantile")
+    axes.set(xlabel="exact quantile", ylabel="percentage points")
 
 
 def _pair(pair: dict[str, Any], axes: Axes) -> None:

@@ -15,7 +15,7 @@ RESTART = "Choose another file, or pass --restart to discard it."
 
 
 def settings(cells: list[Cell], data: list[Path | None]) -> dict[str, Any]:
-    """Everything that the results depend on: the seed, limits, versions, data and the user's code."""
+    """What the results depend on: the seed, limits, versions, data and the user's code."""
     named = {cell.sampler for cell in cells if ":" not in cell.sampler}
     extras = {extra for name in named if (extra := lookup(name).extra)}
     packages = ["exactzoo", "numpy", "scipy", "pymc", *sorted(extras)]

@@ -76,7 +76,8 @@ def lookup(name: str) -> Adapter:
         raise unknown("sampler", name, ADAPTERS | GALLERY)
     if _missing(adapter):
         raise ValueError(
-            f"{name} needs the {adapter.extra} package. Install it with `pip install {adapter.extra}`, "
+            f"{name} needs the {adapter.extra} package. "
+            f"Install it with `pip install {adapter.extra}`, "
             f'or with `pip install ".[{adapter.extra}]"` in a clone of exactzoo.'
         )
     return adapter

@@ -24,7 +24,7 @@ def ensemble(
     """Each chain is a walker. emcee has no rule for starting them, so they start at exact draws.
 
     `moves` is what emcee takes, or the name of a move, which is then made with the other options.
-    A named GaussianMove has a full covariance matrix, scaled from the posterior's, unless given `cov`.
+    A named GaussianMove gets a full `cov` by default, scaled from the posterior's.
     """
     require_continuous(case)
     target, rng, times = case.target, np.random.default_rng(seed), [time.perf_counter()]

@@ -136,7 +136,7 @@ def predict(case: Case, posterior: Any, seed: int) -> Any:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """The result reports divergences and diagnostics, so PyMC's own notices would only repeat them."""
+    """The result reports divergences and diagnostics, so PyMC's notices would repeat them."""
     logger = logging.getLogger("pymc")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

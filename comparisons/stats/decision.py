@@ -1,6 +1,6 @@
 """From evidence to alarms, and to a bound on the error that the draws still allow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +74,13 @@ class Assessment:
                 found["dependence"] = self._dependence()
         return found
 
+    @property
+    def tails_missing(self) -> bool:
+        """Draws look like this if the tails are clipped, but also if they are rarely entered and
+        slowly left. Only longer chains can tell which."""
+        tails = self.evidence.tallies["tails"]
+        return bool(np.any(tails.mean * np.sqrt(tails.n) < special.ndtri(0.01 / self.evidence.dim)))
+
     def alarms(self, rate: float) -> list[str]:
         """The tests that reject. A correct sampler sets off any of them at most at this rate."""
         return [name for name, signal in self.signals.items() if signal.p < rate * SHARES[name]]
@@ -89,7 +96,7 @@ class Assessment:
         )
 
     def draws_needed(self, tolerance: float, risk: float = FALSE_PASS / 2) -> int:
-        """About how many draws in all would bring the bound under `tolerance`, nine times in ten."""
+        """About how many draws would bring the bound under `tolerance`, nine times in ten."""
         mean, half_variance = self._reach(risk, typical=True)
         shortfall = max(mean / tolerance, half_variance / (tolerance - tolerance**2 / 2))
         factor = max(shortfall**2, 2 * MIN_ESS / self.slowest[0], 1.3)
@@ -97,7 +104,7 @@ class Assessment:
         return int(min(self.evidence.n * factor, 1e18))
 
     def _reach(self, risk: float, typical: bool) -> tuple[float, float]:
-        """Upper limits on the error of a mean, in sds, and on half the relative error of a variance.
+        """Upper limits on a mean's error, in sds, and on half a variance's relative error.
 
         They cover the whitened coordinates and the user's variables. With `typical`, the observed
         error is replaced by what chance gives a correct sampler.
@@ -128,6 +135,9 @@ class Assessment:
     def _family(self, name: str, tally: Tally) -> Signal:
         d, k = self.evidence.dim, len(tally.total)
         if name == "quantile":
+            # A chain that sticks in one tail may stick in the other, which it has not yet reached.
+            n_tau = np.maximum(tally.n_tau, np.tile(self.evidence.tallies["x2"].n_tau, len(LEVELS)))
+            tally = replace(tally, n_tau=n_tau, wobble=n_tau**2 / tally.dof)
             skew = np.repeat((1 - 2 * LEVELS) / np.sqrt(LEVELS * (1 - LEVELS)), k // len(LEVELS))
         else:
             skew = features.skewness(name, d)

@@ -37,8 +37,7 @@ def between_chains(z: Array, blocks: dict[str, Blocks]) -> dict[str, Signal]:
         return {}
     scale = blocks["scale"]
     squares = Blocks(scale.sums[..., :d], scale.squares[:d], scale.counts)
-    parts = [b.within() for b in (blocks["mean"], squares, blocks["slowest"])]
-    tau, ratio, dof = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+    tau, ratio, dof = Blocks.side_by_side([blocks["mean"], squares, blocks["slowest"]]).within()
     found = {}
     if draws / tau.max() >= MIN_CHAIN_ESS["shared"]:
         found["shared"] = _shared(z, float(np.median(tau[d : 2 * d])))

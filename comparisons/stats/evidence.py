@@ -1,5 +1,6 @@
 """Everything that the tests need from a run, in a size that does not grow with the draws."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from ...analytic.arguments import Array
 from . import events, features, pairs
 from .events import Signal
-from .tally import Tally, sum_blocks
+from .tally import MIN_TAU, Blocks, Tally, sum_blocks
 
 LEVELS = np.array([0.05, 0.5, 0.95])
 
@@ -96,16 +97,23 @@ def gather(
 
     blocks = sum_blocks(all_features, chains, draws)
     found = {"wild": events.wild(z)} | (events.between_chains(z, blocks) if frozen is None else {})
-    tallies = {"scale": blocks.pop("scale").tally(independent=independent)}
-    # A chain that has not yet reached the tails shows no autocorrelation there.
-    tau = np.maximum(tallies["scale"].n_tau[:d] / len(flat), 1)
-    floors = {"skew": tau, "tails": tau, "shape": np.repeat(tau, features.waves(d)), "quantile": 1}
-    while blocks:
-        name, block = blocks.popitem()
-        floor = {"min_tau": floors[name]} if name in floors else {}
-        tallies[name] = block.tally(**floor, independent=independent)  # type: ignore[arg-type]
+    tallies = _tallies(blocks, d, independent)
 
     worst = int(tallies["slowest"].ess.argmin())
     slowest = groups[worst].start + int(np.abs(slow[worst]).argmax())
     products = [pairs.products(flat[:, group]) for group in groups] if d > 1 else []
     return Evidence(tallies, products, found, 1, slowest, frozen, marginals)
+
+
+def _tallies(blocks: dict[str, Blocks], d: int, independent: bool) -> dict[str, Tally]:
+    found = {k: blocks.pop(k).tally(independent=independent) for k in ("mean", "scale", "slowest")}
+    # A chain that has not yet reached the tails shows no autocorrelation there.
+    tau = np.maximum(found["scale"].n_tau[:d] / found["scale"].n, 1)
+    floors = {"skew": tau, "tails": tau, "shape": np.repeat(tau, features.waves(d)), "quantile": 1}
+    widths = {name: len(part.squares) for name, part in blocks.items()}
+    min_tau = np.concatenate(
+        [np.broadcast_to(floors.get(k, MIN_TAU), w) for k, w in widths.items()]
+    )
+    rest = Blocks.side_by_side([blocks.pop(name) for name in widths]).tally(min_tau, independent)
+    edges = itertools.pairwise(np.cumsum([0, *widths.values()]))
+    return found | {name: rest[a:b] for name, (a, b) in zip(widths, edges, strict=True)}

@@ -12,6 +12,7 @@ SQUARE_SKEW = np.sqrt(8)
 _REACH, _BINS = 4, 1024  # bounded features are tables over bins of z, so their moments are exact
 
 
+@cache
 def pair_indices(d: int) -> tuple[Array, Array]:
     """The two coordinates behind each feature of `scale`: first the squares, then the products."""
     i, j = np.triu_indices(d if d <= MAX_PAIRED else 0, 1)

@@ -99,7 +99,7 @@ def run(rounds: Rounds[S], rate: float, tolerance: float) -> Outcome[S]:
                 break
             if not rounds.affordable():
                 return Outcome("inconclusive", pool, seen, outcome.alarms, outcome.risk)
-            fresh = rounds.take(n)
+            fresh = rounds.take(MAX_GROWTH * n if seen.tails_missing else n)
             again, level = Assessment(fresh.evidence), confirm / len(outcome.alarms)
             confirmed = [
                 k for k in outcome.alarms if k in again.signals and again.signals[k].p < level

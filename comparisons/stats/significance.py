@@ -15,7 +15,7 @@ def normal_score(t: Array, skew: Array | float, ess: Array, dof: Array) -> Array
 
     Wilson and Hilferty's cube root pulls in the side that the feature's skew makes heavy. The
     factor 1.5 is how much more skewed a sum over a slow chain is than one over `ess` independent
-    draws. Wallace's formula then allows for the ESS being an estimate with `dof` degrees of freedom.
+    draws. Wallace's formula then allows for an ESS that has only `dof` degrees of freedom.
     """
     g = np.maximum(1.5 * skew * np.sign(t) / np.sqrt(ess), 1e-9)
     size = 6 / g * np.expm1(np.log1p(g * np.abs(t) / 2) / 3)

@@ -1,6 +1,6 @@
 """Reduce any function of the draws to its mean and its autocorrelation time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,9 @@ class Tally:
             *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
+    def __getitem__(self, features: slice) -> "Tally":
+        return Tally(self.n, *(x[..., features] for x in list(vars(self).values())[1:]))
+
     @property
     def mean(self) -> Array:
         return self.total / self.n
@@ -64,6 +67,13 @@ class Blocks:
     sums: Array
     squares: Array
     counts: Array
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Blocks"]) -> "Blocks":
+        sums, squares = (
+            np.concatenate([getattr(p, k) for p in parts], -1) for k in ("sums", "squares")
+        )
+        return cls(sums, squares, parts[0].counts)
 
     def tally(self, min_tau: Array | float = MIN_TAU, independent: bool = False) -> Tally:
         n, total = int(self.counts.sum()), self.sums.sum((0, 1), dtype=float)

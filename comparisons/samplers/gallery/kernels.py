@@ -79,11 +79,10 @@ def shared_randomness(u: Array, space: Space, rng: Generator, size: float) -> Ch
 def adaptation(u: Array, space: Space, rng: Generator, size: float) -> Chain:
     """Each chain's log step size keeps following its acceptances, at the rate `size`."""
     log_step = np.zeros((len(u), 1))
-    for new in _metropolis(
-        u, space.logp, rng, lambda: space.step * np.exp(log_step) * rng.standard_normal(u.shape)
-    ):
-        log_step += size * (np.any(new != u, axis=1, keepdims=True) - 0.35)  # fault
-        u = new
+    while True:
+        proposal = u + space.step * np.exp(log_step) * rng.standard_normal(u.shape)
+        u, accepted = _choose(rng, space.logp(proposal) - space.logp(u), u, proposal)
+        log_step += size * (accepted[:, None] - 0.35)  # fault
         yield u
 
 

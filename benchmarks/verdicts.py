@@ -1,0 +1,36 @@
+"""Measure how far a verdict can be trusted. The tables go in docs/measured.md.
+
+python benchmarks/verdicts.py [STUDY ...] [--runs 2000] [--seed 0]
+"""
+
+import argparse
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def main():
+    import calibration
+    import numpy as np
+    import peers
+    import power
+
+    studies = [
+        *(calibration.false_alarms, calibration.awkward_chains, calibration.real_nuts),
+        *(calibration.families, calibration.stages, calibration.false_passes),
+        *(power.power, peers.peers, power.sbc, power.small_error),
+    ]
+    names = [study.__name__ for study in studies]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(names))
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    for name in args.studies or names:
+        if name not in names:
+            parser.error(f"unknown study {name}")
+        studies[names.index(name)](np.random.default_rng([args.seed, names.index(name)]), args.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,199 @@
+import numpy as np
+import pymc as pm
+import pytest
+
+from exactzoo.comparisons import assert_passes, case, check_model
+
+Y = np.array([1, 0.5, 1.5])
+X, RESPONSE = (case("linear_regression").arguments[key] for key in "Xy")
+
+
+def mark(name, build):
+    with pm.Model() as model:
+        build()
+    return check_model(name, model)
+
+
+def gaussian(prior, **likelihood):
+    return pm.Normal("y", prior, **{"sigma": 1, "observed": Y} | likelihood)
+
+
+def regression(prior_sd=2, noise_sd=0.5, observed=RESPONSE):
+    return pm.Normal("y", X @ pm.Normal("w", 0, prior_sd, shape=3), noise_sd, observed=observed)
+
+
+def unknown_noise(shape=2):
+    data = case("linear_regression_unknown_noise").arguments
+    sigma = pm.Deterministic("sigma", pm.Gamma("precision", shape, 1) ** -0.5)
+    w = pm.Normal("w", 0, 10**0.5 * sigma, shape=3)
+    pm.Normal("y", data["X"] @ w, sigma, observed=data["y"])
+
+
+@pytest.mark.parametrize(
+    ("name", "build"),
+    [
+        ("coin", lambda: pm.Binomial("k", 10, pm.Uniform("theta", 0, 1), observed=2)),
+        ("coin", lambda: pm.Beta("theta", 3, 9)),
+        (
+            "coin",
+            lambda: pm.Binomial(
+                "k", 10, pm.Deterministic("theta", pm.math.sigmoid(pm.Logistic("odds"))), observed=2
+            ),
+        ),
+        (
+            "coin",
+            lambda: pm.Binomial(
+                "k", 10, pm.Beta("theta", 1, 1, default_transform=None), observed=2
+            ),
+        ),
+        ("gaussian_mean", lambda: gaussian(pm.Normal("theta", 0, tau=0.25))),
+        ("gaussian_mean", lambda: gaussian(pm.Normal("theta", 0, 2), sigma=3**-0.5, observed=1.0)),
+        ("gaussian_mean", lambda: gaussian(pm.Deterministic("theta", 2 * pm.Normal("z")))),
+        (
+            "gaussian_mean",
+            lambda: pm.Potential("y", -((Y - pm.Normal("theta", 0, 2)) ** 2).sum() / 2),
+        ),
+        (
+            "gaussian_mean",
+            lambda: pm.Normal("y_new", gaussian(pm.Normal("theta", 0, 2)).owner.inputs[2][0]),
+        ),
+        (
+            "linear_regression",
+            lambda: pm.MvNormal(
+                "y",
+                X @ pm.MvNormal("w", np.zeros(3), 4 * np.eye(3)),
+                np.eye(20) / 4,
+                observed=RESPONSE,
+            ),
+        ),
+        ("linear_regression_unknown_noise", unknown_noise),
+        ("hierarchical_means", None),
+    ],
+)
+def test_equivalent_forms_pass(name, build):
+    assert_passes(
+        mark(name, build) if build else check_model(name, case("eight_schools_centred").model())
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "build", "kind", "words"),
+    [
+        (
+            "gaussian_mean",
+            lambda: gaussian(pm.Normal("theta", 0, 2.02)),
+            "prior",
+            "prior_sd were 2.02",
+        ),
+        (
+            "gaussian_mean",
+            lambda: gaussian(pm.Normal("theta", 0, 4)),
+            "prior",
+            "variance was passed as an sd",
+        ),
+        (
+            "gaussian_mean",
+            lambda: gaussian(pm.StudentT("theta", 5000, mu=0, sigma=2)),
+            "prior",
+            "prior differs",
+        ),
+        (
+            "gaussian_mean",
+            lambda: gaussian(pm.Normal("theta", 0, 2), observed=None),
+            "likelihood",
+            "`observed=` is missing",
+        ),
+        (
+            "gaussian_mean",
+            lambda: gaussian(pm.TruncatedNormal("theta", 0, 2, lower=-50)),
+            "support",
+            "too narrow",
+        ),
+        (
+            "gaussian_mean",
+            lambda: gaussian(pm.Normal("theta", 0, 2), sigma=pm.HalfNormal("s")),
+            "prior",
+            "unknowns that the case does not: s",
+        ),
+        (
+            "coin",
+            lambda: pm.Binomial("k", 10, pm.Uniform("theta", 0, 0.999), observed=2),
+            "support",
+            "too narrow",
+        ),
+        (
+            "coin",
+            lambda: pm.Binomial("k", 10, pm.Beta("theta", 1, 1), observed=8),
+            "likelihood",
+            "likelihood differs",
+        ),
+        (
+            "bounded_mean",
+            lambda: pm.Normal("y", pm.Uniform("theta", 0, 1.5), 0.3, observed=0.8),
+            "support",
+            "too wide",
+        ),
+        (
+            "linear_regression",
+            lambda: regression(noise_sd=0.25),
+            "likelihood",
+            "variance was passed as an sd",
+        ),
+        (
+            "linear_regression",
+            lambda: regression(prior_sd=4, noise_sd=0.25),
+            "prior and likelihood",
+            "variance",
+        ),
+        (
+            "linear_regression",
+            lambda: regression(observed=RESPONSE[:, None]),
+            "likelihood",
+            "broadcast",
+        ),
+        (
+            "linear_regression_unknown_noise",
+            lambda: unknown_noise(2.5),
+            "prior",
+            "noise_shape were 2.5",
+        ),
+    ],
+)
+def test_real_differences_fail(name, build, kind, words):
+    result = mark(name, build)
+    assert (result.verdict, result.findings[0].kind) == ("fail", kind)
+    assert words in result.message
+
+
+def test_a_vague_prior_that_is_one_percent_off_fails():
+    assert (
+        check_model(
+            case("gaussian_mean_far"), case("gaussian_mean_far", prior_sd=1010).model()
+        ).verdict
+        == "fail"
+    )
+    assert (
+        check_model(
+            case("regression_tall"), case("regression_tall", prior_cov=4.08).model()
+        ).verdict
+        == "fail"
+    )
+
+
+@pytest.mark.parametrize(
+    "build", [lambda: pm.Normal("beta", shape=3), lambda: pm.Normal("w", shape=2)]
+)
+def test_wrong_names_and_shapes_list_what_is_expected(build):
+    with pytest.raises(ValueError, match=r"must have 'w' with shape \(3,\)"):
+        mark("linear_regression", build)
+
+
+def test_from_the_command_line(cli, tmp_path):
+    source = (
+        "import pymc as pm\ndef model(flips):\n    with pm.Model() as m:\n"
+        "        pm.Bernoulli('y', pm.Beta('theta', 1, {}), observed=flips)\n    return m\n"
+    )
+    for name, beta, code in (("right_coin", 1, 0), ("wrong_coin", 2, 1)):
+        (tmp_path / f"{name}.py").write_text(source.format(beta))
+        assert cli("check-model", "coin", f"{name}.py")[0] == code
+    assert cli("check-model", "coin", "absent.py")[0] == 2

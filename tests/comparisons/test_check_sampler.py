@@ -1,0 +1,138 @@
+import sys
+import time
+import tracemalloc
+
+import chains
+import numpy as np
+import pytest
+
+from exactzoo.comparisons import case, check_sampler
+from exactzoo.comparisons.samplers.gallery import FAULTS
+
+
+def gaussian(case, *, chains, draws, seed, scale=1.0, rho=0.0):
+    z = autoregressive(np.random.default_rng(seed), (chains, draws), rho)
+    return {"theta": case.exact.mean["theta"] + scale * case.exact.sd["theta"] * z}
+
+
+autoregressive = chains.autoregressive
+
+
+def test_a_right_sampler_passes_and_repeats():
+    first, second, other = (
+        check_sampler("gaussian_mean", gaussian, seed=seed, rho=0.5) for seed in (1, 1, 2)
+    )
+    assert first.verdict == "pass"
+    assert first.bound < 0.05
+    assert first.variables == second.variables != other.variables
+    assert first.options == {"rho": 0.5}
+    assert first.efficiency["ess_per_draw"] == pytest.approx(1 / 3, rel=0.5)
+
+
+def test_a_failure_is_confirmed_on_fresh_seeds():
+    seeds = []
+
+    def narrow(case, *, seed, **size):
+        seeds.append(seed)
+        return gaussian(case, seed=seed, scale=0.8, **size)
+
+    result = check_sampler("gaussian_mean", narrow, seed=1)
+    assert (result.verdict, result.draws, len(set(seeds))) == ("fail", 8000, 2)
+
+
+def test_one_unlucky_run_is_not_a_failure():
+    scales = iter([0.9])
+
+    def unlucky(case, **arguments):
+        return gaussian(case, scale=next(scales, 1), **arguments)
+
+    assert check_sampler("gaussian_mean", unlucky, seed=1).verdict != "fail"
+
+
+def test_a_slow_sampler_is_inconclusive_within_its_budget():
+    result = check_sampler("gaussian_mean", gaussian, seed=1, rho=0.99, max_draws=100_000)
+    assert result.verdict == "inconclusive"
+    assert result.draws <= 100_000 < result.draws_needed
+
+
+def test_a_small_error_is_found_in_flat_memory():
+    def peak(**options):
+        tracemalloc.start()
+        result = check_sampler("gaussian_mean", gaussian, seed=1, **options)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return result, used
+
+    short, little = peak(tolerance=1e-4, max_draws=1_000_000)
+    long, more = peak(tolerance=0.001, scale=1.003)
+    assert long.verdict == "fail"
+    assert long.findings[0].size == pytest.approx(0.003, abs=0.0025)
+    assert short.verdict == "inconclusive"
+    assert more < 1.5 * little
+
+
+@pytest.mark.parametrize(
+    ("sampler", "verdict", "words"),
+    [
+        (lambda case, **_: 1 / 0, "error", "ZeroDivisionError"),
+        (lambda case, **_: sys.exit(4), "error", "SystemExit"),
+        (lambda case, **_: time.sleep(30), "error", "ran out of time"),
+        (lambda case, **_: None, "error", "must be a dict"),
+        (
+            lambda case, chains, draws, seed: {"theta": np.ones((draws, chains))},
+            "error",
+            "returned (1000, 4)",
+        ),
+        (
+            lambda case, chains, draws, seed: {"theta": np.ones((chains, draws))},
+            "inconclusive",
+            "never moves",
+        ),
+        (
+            lambda case, chains, draws, seed: gaussian(
+                case, chains=chains, draws=draws, seed=0, rho=0.5
+            ),
+            "inconclusive",
+            "same draws",
+        ),
+    ],
+)
+def test_broken_samplers(sampler, verdict, words):
+    result = check_sampler(
+        "gaussian_mean", sampler, seed=1, max_seconds=2 if "time" in words else 60
+    )
+    assert result.verdict == verdict
+    assert words in result.message
+
+
+@pytest.mark.parametrize(
+    ("sampler", "options", "message"),
+    [
+        ("pymc-nut", {}, "Did you mean 'pymc-nuts'"),
+        ("exact", {"tolerence": 0.1}, "tolerence"),
+        ("nowhere:f", {}, "cannot import nowhere"),
+        (lambda x: x, {}, "cannot be called as"),
+        ("exact", {"seed": -1}, "seed must be"),
+    ],
+)
+def test_bad_usage(sampler, options, message):
+    with pytest.raises(ValueError, match=message):
+        check_sampler("coin", sampler, **options)
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    with pytest.raises(ValueError, match="pip install nutpie"):
+        check_sampler("coin", "nutpie")
+
+
+def test_the_gallery():
+    """One test, so that the targets are compiled in one process."""
+    wrong = {}
+    for name, fault in FAULTS.items():
+        options = {"seed": 1, "false_alarm_rate": 1e-7}
+        faulty = check_sampler(case(fault.case), f"faulty-{name}", tolerance=0.03, **options)
+        twin = check_sampler(case(fault.case), f"correct-{name}", tolerance=0.12, **options)
+        if (faulty.verdict, twin.verdict) != ("fail", "pass"):
+            wrong[name] = faulty.message, twin.message
+    assert wrong == {}
