@@ -20,7 +20,7 @@ class ScaleDistribution:
     """
 
     def __init__(self, log_density: Callable[[Array], Array], guess: float) -> None:
-        self._log_density = lambda s: log_density(np.exp(s)) + s
+        self._log_density: Callable[[Array], Array] = lambda s: log_density(np.exp(s)) + s
         s = np.log(guess) + np.linspace(-150, 150, 3001)
         for _ in range(2):  # the second pass resolves a narrow peak
             heights = self._log_density(s)

@@ -22,7 +22,7 @@ def _grid(title, kinds, dimensions, rng, runs):
         cells, trusted = [], []
         for d in dimensions:
             seen = (chains.assess(kind(rng, d)) for _ in range(runs))
-            alarms, held = np.sum([(bool(s.alarms(NOMINAL)), s.trusted) for s in seen], axis=0)
+            alarms, held = np.sum([(bool(s.alarms(NOMINAL)), s.testable) for s in seen], axis=0)
             cells.append(rate(alarms, runs))
             trusted.append(held / runs)
         return [kind.__name__.replace("_", " "), *cells, f"{min(trusted):.0%}"]
@@ -38,7 +38,7 @@ def false_alarms(rng, runs):
 def awkward_chains(rng, runs):
     _grid(
         "False alarms on other chains",
-        chains.KINDS[6:] + chains.BEYOND,
+        [*chains.KINDS[6:], chains.very_slow, *chains.BEYOND],
         DIMENSIONS[:3],
         rng,
         runs // 4,

@@ -42,6 +42,11 @@ def slow(rng, d, draws=1000):
     return autoregressive(rng, (4, draws, d), 0.9)
 
 
+def very_slow(rng, d, draws=1000):
+    """An ESS of about 50."""
+    return autoregressive(rng, (4, draws, d), 0.975)
+
+
 def random_walk(rng, d, draws=1000):
     """Random-walk Metropolis on blocks of three coordinates."""
     return _random_walk(rng, rng.standard_normal((4, draws, d)))

@@ -24,15 +24,12 @@ LENGTHS = 2 ** np.arange(4, 15)
 
 class Truth:
     def __init__(self, case, predictive, rng):
-        self.case, self.reference, self.rng = case, Reference.of(case, predictive), rng
+        self.reference, self.rng = Reference.of(case, predictive), rng
         self.levels = special.ndtr(np.linspace(-5, 5, 401))
         self.quantiles = self.reference.quantiles(self.levels)
 
     def exact(self, n):
-        draws = self.case.exact.sample(n, self.rng)
-        if self.reference.predictive:
-            draws["y_new"] = self.case.predictive.given(draws).sample(self.rng)
-        return self.reference.columns(draws).T
+        return self.reference.columns(self.reference.sample((n,), self.rng)).T
 
     def ks(self, x):
         """The Kolmogorov-Smirnov distance of each variable, and the number of draws."""

@@ -39,7 +39,7 @@ def inputs(stream: int, rows: int, columns: int, shared: float = 0.0) -> Array:
 
 
 def powers(x: ArrayLike, degree: int) -> Array:
-    return np.vander(np.round(x, 4), degree + 1, increasing=True)
+    return np.vander(np.round(np.asarray(x), 4), degree + 1, increasing=True)
 
 
 def regression(stream: int, X: Array, w: ArrayLike, noise: float = 0.5) -> dict[str, Any]:

@@ -87,7 +87,8 @@ class Result:
         known = {f.name: record[f.name] for f in fields(cls) if f.name in record}
         known["verdict"] = Verdict(record["verdict"])
         known["findings"] = [Finding(**finding) for finding in record.get("findings", [])]
-        return cls(**known | {"sketch": dict(record.get("pictures", {})).copy})
+        known["sketch"] = dict(record.get("pictures", {})).copy
+        return cls(**known)
 
     def to_dataframe(self) -> Any:
         """One row for each scalar variable."""

@@ -3,7 +3,7 @@
 import copy
 import importlib
 import inspect
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,9 +33,10 @@ class Case:
         self.description = inspect.cleandoc(solve.__doc__)
         if missing := _missing(solve, self.arguments):
             raise ValueError(f"{family} also needs {', '.join(missing)}")
-        self.exact: analytic.Posterior = solve(**self.arguments)
+        exact = solve(**self.arguments)
+        self.exact: analytic.Posterior = exact
 
-        predictive = self.exact.predictive  # type: ignore[attr-defined]
+        predictive = exact.predictive
         accepted = set(inspect.signature(predictive).parameters) - {"noise"}
         for key in set(self.new) - accepted:
             raise unknown(f"argument of {family}", key, [*parameters, *accepted])
@@ -43,7 +44,7 @@ class Case:
         self.predictive: analytic.Predictive | None = (
             None if _missing(predictive, self.new) else predictive(**self.new)
         )
-        self._built: dict[Hashable, Any] = {}
+        self._built: dict[object, Any] = {}
 
     def model(self) -> Any:
         """A new `pm.Model`."""
@@ -65,7 +66,7 @@ class Case:
     def discrete(self) -> list[str]:
         return [name for name in self.exact.shapes if self.exact.support(name).discrete]
 
-    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+    def once(self, key: object, build: Callable[[], T]) -> T:
         """`build()`, kept with this case. Samplers use it to compile only once."""
         if key not in self._built:
             self._built[key] = build()

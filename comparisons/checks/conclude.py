@@ -96,7 +96,7 @@ def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | N
             f"{name} drifts over the whole length of the chains, so its error cannot be estimated."
         )
     elif not seen.trusted:
-        why = f"{slowest}, and errors cannot be estimated from fewer than {MIN_ESS}."
+        why = f"{slowest}, and a pass needs at least {MIN_ESS}."
     else:
         why = (
             f"Nothing is off, but an error of {seen.bound(outcome.risk):.2g} is not ruled out, "

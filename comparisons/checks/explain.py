@@ -53,7 +53,7 @@ def mean_and_sd(first: Tally, second: Tally, unit: float) -> tuple[Effect, Effec
 
 def findings(reference: Reference, seen: Assessment, alarms: list[str]) -> list[Finding]:
     """The most direct description first. There is always at least one."""
-    moments = _moments(reference, seen, LEVEL) if seen.trusted else []
+    moments = _moments(reference, seen, LEVEL) if seen.testable else []
     strongest = max((score for score, _ in moments), default=0.0)
     signals = sorted((s.p, name, s) for name, s in seen.signals.items() if name in alarms)
     # A wrong mean or sd sets off the other tests too, so name those only where they are stronger.

@@ -52,6 +52,7 @@ def check_kernel(
     steps = None if steps is None else arguments.count("steps", steps)
     if not callable(step) and not hasattr(step, "step"):
         raise ValueError(f"step must be a callable or a PyMC step method, but it is {step!r}")
+    fields: dict[str, Any]
     chains = Chains(case, step, seed, start + max_seconds)
     try:
         steps, memory = chains.pilot(steps)

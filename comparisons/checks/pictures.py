@@ -81,7 +81,7 @@ def _pair(sample: Observation, candidates: list[int]) -> dict[str, Any]:
     factor = spread[:, None] * np.linalg.cholesky(np.cov(core.T) + 1e-9 * np.eye(2))
     edges = np.linspace(-5, 5, 61)
     round_points = np.linalg.solve(factor, (points - centre).T)
-    density = ndimage.gaussian_filter(np.histogram2d(*round_points, bins=[edges, edges])[0], 1.0)
+    density = ndimage.gaussian_filter(np.histogramdd(round_points.T, [edges, edges])[0], 1.0)
     heights = np.sort(density.ravel())[::-1]
     levels = heights[np.searchsorted(heights.cumsum()[:-1], np.array([0.5, 0.9]) * len(points))]
     middles = (edges[1:] + edges[:-1]) / 2

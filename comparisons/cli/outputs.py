@@ -48,7 +48,7 @@ def finish(args: argparse.Namespace, run: Results, baseline: Results | None) -> 
     if changes is not None:
         print(
             f"Since {args.baseline}:",
-            *(f"  {change}" for change in changes or ["nothing changed"]),
+            *(f"  {change}" for change in [*map(str, changes)] or ["nothing changed"]),
             sep="\n",
         )
     if args.markdown:

@@ -20,7 +20,7 @@ LEVELS = np.arange(1, 100, 2) / 100
 EXACT: dict[str, Any] = {"color": "#111111", "linestyle": "--", "linewidth": 1.1}
 SAMPLED: dict[str, Any] = {"color": "#0072b2", "linewidth": 2.0}
 BAND: dict[str, Any] = {"color": "#d9d9d9", "linewidth": 0}
-STYLE = {
+STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -146,9 +146,9 @@ def _pair(pair: dict[str, Any], axes: Axes) -> None:
     # Dots as strokes of no length make one short path, where markers would make an element each.
     x, y = (np.repeat(np.array(values, float), 3) for values in pair["draws"])
     x[2::3] = np.nan
-    axes.plot(
-        x, y, **SAMPLED | {"linewidth": 3, "alpha": 0.6, "solid_capstyle": "round", "snap": False}
-    )[0].get_path().should_simplify = False
+    (dots,) = axes.plot(x, y, color=SAMPLED["color"], linewidth=3, alpha=0.6, snap=False)
+    dots.set_solid_capstyle("round")
+    dots.get_path().should_simplify = False
     for contour in pair["contours"]:
         axes.plot(*np.array(contour, float), **EXACT)
     axes.set(xlabel=pair["variables"][0], ylabel=pair["variables"][1])

@@ -35,6 +35,10 @@ def on_this_machine(cells: list[Cell], jobs: int | None) -> Generator[Result, No
     pool = pebble.ProcessPool(
         workers, initializer=_start_worker, context=multiprocessing.get_context("spawn")
     )
+    if (
+        workers > 1
+    ):  # the catalogue runs from simple to costly, and a costly cell should not be last
+        cells = cells[::-1]
     try:
         futures = {pool.schedule(_run, [cell], timeout=cell.patience): cell for cell in cells}
         for future in as_completed(futures):

@@ -26,7 +26,8 @@ SHARES = {
     "chains": 0.03,
     "shared": 0.03,
 }
-MIN_ESS = 100  # with fewer, the ESS is itself too uncertain to carry a test
+MIN_ESS = 100  # with fewer, the ESS is itself too uncertain to carry a pass
+MIN_GROSS_ESS = 25  # down to here, means and scales are tested as if the ESS were half as large
 MIN_DOF = 4
 FALSE_PASS = 0.01
 MAX_ANY_DIRECTION = 10  # families up to this size are bounded in every direction
@@ -47,7 +48,7 @@ class Assessment:
         # The least of many noisy estimates is too low: allow for what chance does to one in d + 1.
         ess *= np.maximum(long_run.chi2_ratio(dof, 1 / (d + 1)), 1)
         across = tallies["slowest"].ess.min()
-        if across < ess.min() / 2 or across < MIN_ESS <= ess.min():
+        if across < ess.min() / 2 or across < min(MIN_ESS, ess.min()):
             return float(across), self.evidence.slowest
         return float(ess.min()), int(ess.argmin()) % d
 
@@ -60,18 +61,27 @@ class Assessment:
     @property
     def trusted(self) -> bool:
         """Do the error estimates hold?"""
-        enough = min(self.slowest[0], self.evidence.n) >= MIN_ESS
-        return enough and self.evidence.frozen is None and self.drifting is None
+        return self._has(MIN_ESS)
+
+    @property
+    def testable(self) -> bool:
+        """Do they hold well enough to show a gross error in a mean or a scale?"""
+        return self._has(MIN_GROSS_ESS)
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
-        """Every test that applies. Only the events do where the error estimates do not hold."""
+        """Every test that applies. The events need no error estimate."""
         evidence = self.evidence
         found = {k: s._replace(p=min(1, s.p * evidence.runs)) for k, s in evidence.events.items()}
         if self.trusted:
             found |= {k: self._family(k, t) for k, t in evidence.tallies.items() if k in SHARES}
             if evidence.products:
                 found["dependence"] = self._dependence()
+        elif self.testable:
+            for name in ("mean", "scale"):
+                tally = evidence.tallies[name]
+                halved_ess = replace(tally, n_tau=2 * tally.n_tau, wobble=4 * tally.wobble)
+                found[name] = self._family(name, halved_ess)
         return found
 
     @property
@@ -102,6 +112,10 @@ class Assessment:
         factor = max(shortfall**2, 2 * MIN_ESS / self.slowest[0], 1.3)
         factor = max(factor, 4 * (self.drifting is not None))
         return int(min(self.evidence.n * factor, 1e18))
+
+    def _has(self, ess: float) -> bool:
+        enough = min(self.slowest[0], self.evidence.n) >= ess
+        return enough and self.evidence.frozen is None and self.drifting is None
 
     def _reach(self, risk: float, typical: bool) -> tuple[float, float]:
         """Upper limits on a mean's error, in sds, and on half a variance's relative error.

@@ -31,7 +31,7 @@ class Marginals(NamedTuple):
     def features(self, x: Array) -> dict[str, Array]:
         standard = np.clip((x - self.centre) / self.scale, -1e7, 1e7).astype(np.float32)
         weight = (self.continuous / np.sqrt(LEVELS * (1 - LEVELS))[:, None]).astype(np.float32)
-        below = (x[:, None, :] <= self.quantiles) - LEVELS[:, None].astype(np.float32)
+        below: Array = (x[:, None, :] <= self.quantiles) - LEVELS[:, None].astype(np.float32)
         below *= weight
         return {"x": standard, "x2": standard * standard - 1, "quantile": below.reshape(len(x), -1)}
 
@@ -109,7 +109,12 @@ def _tallies(blocks: dict[str, Blocks], d: int, independent: bool) -> dict[str, 
     found = {k: blocks.pop(k).tally(independent=independent) for k in ("mean", "scale", "slowest")}
     # A chain that has not yet reached the tails shows no autocorrelation there.
     tau = np.maximum(found["scale"].n_tau[:d] / found["scale"].n, 1)
-    floors = {"skew": tau, "tails": tau, "shape": np.repeat(tau, features.waves(d)), "quantile": 1}
+    floors: dict[str, Array | float] = {
+        "skew": tau,
+        "tails": tau,
+        "shape": np.repeat(tau, features.waves(d)),
+        "quantile": 1,
+    }
     widths = {name: len(part.squares) for name, part in blocks.items()}
     min_tau = np.concatenate(
         [np.broadcast_to(floors.get(k, MIN_TAU), w) for k, w in widths.items()]

@@ -11,7 +11,8 @@ from .evidence import Evidence
 
 DIRECT = 0.1  # the share of the false alarm rate for failures that get no confirmation
 SCREEN = 0.4  # the rest is screened at its power 0.4, and confirmed at its power 0.6
-MAX_GROWTH = 6
+MAX_GROWTH = 10  # from one look to the next
+LONGER = 6  # how much longer chains get when they were too short to judge by
 
 
 class Sample(Protocol):
@@ -99,7 +100,7 @@ def run(rounds: Rounds[S], rate: float, tolerance: float) -> Outcome[S]:
                 break
             if not rounds.affordable():
                 return Outcome("inconclusive", pool, seen, outcome.alarms, outcome.risk)
-            fresh = rounds.take(MAX_GROWTH * n if seen.tails_missing else n)
+            fresh = rounds.take(LONGER * n if seen.tails_missing else n)
             again, level = Assessment(fresh.evidence), confirm / len(outcome.alarms)
             confirmed = [
                 k for k in outcome.alarms if k in again.signals and again.signals[k].p < level
@@ -115,7 +116,7 @@ def run(rounds: Rounds[S], rate: float, tolerance: float) -> Outcome[S]:
         else:
             # Start again with longer chains: short ones understate their own error.
             stuck = pool.evidence.frozen is not None and look > 1
-            longer = min(MAX_GROWTH * rounds.shortest, rounds.largest, rounds.affordable())
+            longer = min(LONGER * rounds.shortest, rounds.largest, rounds.affordable())
             if stuck or longer <= rounds.shortest:
                 break
             rounds.shortest = longer

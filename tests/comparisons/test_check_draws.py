@@ -101,6 +101,12 @@ def test_slow_short_and_frozen_chains_are_inconclusive(rng):
     assert frozen.variables[0]["ess"] is None
 
 
+def test_a_gross_error_fails_even_in_slow_chains(rng):
+    z = chains.autoregressive(rng, (16, 250, 1), 0.97)
+    assert check_standard(z).verdict == "inconclusive"
+    assert check_standard(0.7 * z + 2).verdict == "fail"
+
+
 def test_a_nearly_frozen_direction_across_coordinates_is_not_a_failure(rng):
     z, direction = rng.standard_normal((4, 1000, 3)), np.ones((3, 1)) / 3**0.5
     crawl = np.cumsum(1e-3 * rng.standard_normal((4, 1000, 1)), axis=1)

@@ -46,9 +46,11 @@ def jacobian(u: Array, space: Space, rng: Generator, size: float) -> Chain:
     """The fraction `size` of the log Jacobian is left out. At −1 it is counted twice."""
     if not space.case.exact.supports:
         raise NotApplicable("This fault needs a constrained variable.")
-    return _walk(
-        u, space, rng, lambda v: (1 - size) * space.logp(v) + size * space.logp_without_jacobian(v)
-    )  # fault
+
+    def logp(v: Array) -> Array:
+        return (1 - size) * space.logp(v) + size * space.logp_without_jacobian(v)  # fault
+
+    return _walk(u, space, rng, logp)
 
 
 def clipped_tails(u: Array, space: Space, rng: Generator, size: float) -> Chain:
@@ -120,10 +122,8 @@ def hastings(u: Array, space: Space, rng: Generator, size: float) -> Chain:
             stretch = (1 + rng.random(len(moving))) ** 2 / 2
             anchor = u[others[rng.integers(len(others), size=len(moving))]]
             proposal = anchor + stretch[:, None] * (u[moving] - anchor)
-            proposed, factor = (
-                space.logp(proposal),
-                (space.dim - 1 - size) * np.log(stretch),
-            )  # fault
+            proposed = space.logp(proposal)
+            factor = (space.dim - 1 - size) * np.log(stretch)  # fault
             u[moving], accepted = _choose(
                 rng, proposed - current[moving] + factor, u[moving], proposal
             )
@@ -167,9 +167,11 @@ def lost_mode(u: Array, space: Space, rng: Generator, size: float) -> Chain:
         larger,
         u,
     )
-    return _jumping(
-        u, space, rng, lambda out: np.where(out & (rng.random(len(u)) < size), -np.inf, 0)
-    )  # fault
+
+    def bias(out: Array) -> Array:
+        return np.where(out & (rng.random(len(u)) < size), -np.inf, 0)  # fault
+
+    return _jumping(u, space, rng, bias)
 
 
 def mode_weights(u: Array, space: Space, rng: Generator, size: float) -> Chain:

@@ -18,7 +18,9 @@ class Space:
 
     def __init__(self, case: Case, dense: bool) -> None:
         self.case, self.target, self.dim = case, case.target, case.target.dim
-        cloud = self.target.unconstrain(case.exact.sample(max(4000, 40 * self.dim), 0))
+        cloud = self.target.unconstrain(
+            case.exact.sample(min(max(4000, 500 * self.dim), 50_000), 0)
+        )
         self.centre, cov = cloud.mean(0), np.atleast_2d(np.cov(cloud.T))
         self.factor = np.linalg.cholesky(cov) if dense else np.diag(np.sqrt(np.diag(cov)))
         #: The best scale for a random walk on a standard Gaussian.
