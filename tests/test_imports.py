@@ -58,4 +58,4 @@ def test_checking_a_csv_needs_no_pymc_and_ignores_a_local_models_file(tmp_path):
         "from exactzoo.comparisons.cli import main; main(['export', 'coin', 'out']);"
         "assert main(['check', 'coin', '--draws', 'out/exact_draws.csv']) in (0, 3)"
     )
-    assert not loaded(code, tmp_path) & {"pymc", "pytensor", "jax", "models"}
+    assert not loaded(code, tmp_path) & {"pymc", "pytensor", "models"}

@@ -19,7 +19,8 @@ def excuse(
     reference: Reference, draws: Draws, alarms: list[str], rate: float, rng: np.random.Generator
 ) -> str | None:
     """The draws' precision in words, if exact draws at that precision set off the same alarms."""
-    seen = np.concatenate([x.flat[:: max(x.size // 200, 1)] for x in draws.values()])
+    continuous = [name for name in draws if not reference.supports[name].discrete]
+    seen = np.concatenate([draws[k].flat[:: max(draws[k].size // 200, 1)] for k in continuous])
     forms: dict[str, Callable[[Array], Array]] = {
         f"{k} significant digits": partial(_rounded, digits=k) for k in DIGITS
     }
@@ -34,7 +35,8 @@ def excuse(
     chains, length = next(iter(draws.values())).shape[:2]
     # More draws than the user's, so that an effect which they showed is sure to show here.
     size = max(min(4 * chains * length, MAX_VALUES // len(reference.labels)), 4000)
-    control = {key: forms[name](x) for key, x in reference.sample((1, size), rng).items()}
+    control = reference.sample((1, size), rng)
+    control |= {key: forms[name](control[key]) for key in continuous}
     try:
         same = set(alarms) <= set(
             Assessment(observe(reference, control, rng).evidence).alarms(rate)
@@ -46,4 +48,4 @@ def excuse(
 
 def _rounded(x: Array, digits: int) -> Array:
     unit = 10.0 ** (np.floor(np.log10(np.maximum(np.abs(x), 1e-290))) + 1 - digits)
-    return np.where(x == np.round(x), x, np.round(x / unit) * unit)  # counts stay whole
+    return np.round(x / unit) * unit

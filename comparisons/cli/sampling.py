@@ -30,7 +30,9 @@ def check_samplers(
     }
     if args.jobs is not None and (args.jobs < 1 or args.scheduler):
         raise ValueError("--jobs must be at least 1, and does not apply to a cluster")
-    samplers = _samplers(args.sampler or ["pymc-nuts"], args.option or [])
+    samplers = _samplers(
+        args.sampler or ["pymc-nuts-preconditioned" if own_case else "pymc-nuts"], args.option or []
+    )
     earlier = resume.unfinished(args.json) if args.json and not args.restart else None
     seed = args.seed
     if seed is None:

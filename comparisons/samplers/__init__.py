@@ -32,6 +32,10 @@ def _step(name: str, summary: str, **more: Any) -> Adapter:
 
 ADAPTERS = {
     "pymc-nuts": Adapter("with_pymc:nuts", "PyMC's own NUTS"),
+    "pymc-nuts-preconditioned": Adapter(
+        "with_pymc:preconditioned_nuts",
+        "The same, given the exact covariance; for data in any units",
+    ),
     "pymc-hmc": _step("HamiltonianMC", "PyMC's HamiltonianMC"),
     "pymc-metropolis": _step("Metropolis", "PyMC's Metropolis; takes discrete variables"),
     "pymc-slice": _step("Slice", "PyMC's Slice"),

@@ -3,7 +3,7 @@
 import logging
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import pymc as pm
 from pymc.backends.ndarray import NDArray
 from pymc.step_methods.compound import Competence
+from pymc.step_methods.hmc.quadpotential import QuadPotentialFull
 
 from ..zoo import Case
 from .run import NotApplicable, Run, require_continuous, split_time
@@ -44,15 +45,37 @@ def step_method(
 ) -> Run:
     """`method` is a step class, or its name in PyMC. Other options go to that class."""
     method = getattr(pm, method) if isinstance(method, str) else method
-
-    def build() -> tuple[Any, Any]:
-        step = new_step(method, case, _model(case), **options)
-        return step, step.sampling_state
-
     start = time.perf_counter()
-    step, untuned = case.once((method, repr(options)), build)
-    step.sampling_state = untuned
+    step = _untuned(
+        case, (method, repr(options)), lambda: new_step(method, case, _model(case), **options)
+    )
     return _sample(case, chains, draws, seed, tune, predictive, start, step=step)
+
+
+def preconditioned_nuts(
+    case: Case,
+    *,
+    chains: int,
+    draws: int,
+    seed: int,
+    tune: int = 300,
+    predictive: bool = True,
+    **options: Any,
+) -> Run:
+    """NUTS that starts inside the posterior with its covariance as the metric, so that the data's
+    units and correlations cannot slow it down. Other options go to `pm.NUTS`."""
+    require_continuous(case)
+    start, target = time.perf_counter(), case.target
+
+    def build() -> Any:
+        cloud = target.unconstrain(case.exact.sample(max(1000, 20 * target.dim), 0))
+        metric = QuadPotentialFull(np.atleast_2d(np.cov(cloud.T)))
+        return new_step(pm.NUTS, case, _model(case), potential=metric, **options)
+
+    step = _untuned(case, (preconditioned_nuts, repr(options)), build)
+    starts = target.split(target.unconstrain(case.exact.sample(chains, seed)))
+    how = {"step": step, "initvals": starts, "nuts_sampler": "pymc"}
+    return _sample(case, chains, draws, seed, tune, predictive, start, **how)
 
 
 def new_step(method: Any, case: Case, model: pm.Model, **options: Any) -> Any:
@@ -164,6 +187,13 @@ def _model(case: Case) -> pm.Model:
         return model
 
     return case.once("pymc model", build)
+
+
+def _untuned(case: Case, key: object, build: Callable[[], Any]) -> Any:
+    """A step that is compiled once, and put back in its first state for every run."""
+    step = case.once(key, build)
+    step.sampling_state = case.once((key, "state"), lambda: step.sampling_state)
+    return step
 
 
 class _Trace(NDArray):  # type: ignore[misc]

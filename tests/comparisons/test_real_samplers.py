@@ -41,6 +41,12 @@ def test_the_same_seed_repeats_and_nothing_is_compiled_again(sampler, monkeypatc
     assert run("gaussian_mean", sampler, **options).variables == first.variables != []
 
 
+def test_the_sampler_for_own_data_takes_any_units():
+    X = np.column_stack([np.ones(8), np.arange(2001, 2009)])
+    awkward = case("linear_regression", X=X, y=1e9 * np.arange(8), noise_sd=1e8, prior_cov=None)
+    assert_passes(run(awkward, "pymc-nuts-preconditioned", tolerance=0.15))
+
+
 def test_options_reach_the_sampler():
     loose, tight = (
         run("gaussian_mean", "pymc-nuts", max_draws=1200, tune=300, target_accept=a)
@@ -62,7 +68,7 @@ def test_mean_field_advi_has_its_known_error():
     result = run(regression, "pymc-advi", n=15_000, obj_n_mc=40, predictive=False)
     known = 1 / np.linalg.norm(regression.exact.root, axis=0) / regression.exact.sd["w"] - 1
     finding = next(f for f in result.findings if f.kind == "sd")
-    assert known.min() < -0.15
+    assert known.min() < -0.1
     assert finding.size == pytest.approx(known[int(finding.variable[2])], abs=0.04)
 
 

@@ -30,7 +30,7 @@ FAULTS = {
     "mode-weights": Fault(0.5, "mixture_separated", "Jumps between modes favour one of them"),
     "clipped-tails": Fault(0.01, "linear_regression", "Extreme proposals are always rejected"),
     "warm-up": Fault(20.0, "linear_regression", "The warm-up draws are left in"),
-    "adaptation": Fault(2.5, "linear_regression", "A step size that never stops adapting"),
+    "adaptation": Fault(0.2, "linear_regression", "A proposal that never stops adapting"),
     "one-coordinate": Fault(
         0.15, "regression_100d", "One coordinate in a hundred gets too much noise"
     ),

@@ -79,12 +79,12 @@ def shared_randomness(u: Array, space: Space, rng: Generator, size: float) -> Ch
 
 
 def adaptation(u: Array, space: Space, rng: Generator, size: float) -> Chain:
-    """Each chain's log step size keeps following its acceptances, at the rate `size`."""
-    log_step = np.zeros((len(u), 1))
+    """Each chain keeps estimating its variance, and gives its last draw the weight `size`."""
+    variance = np.ones_like(u)
     while True:
-        proposal = u + space.step * np.exp(log_step) * rng.standard_normal(u.shape)
-        u, accepted = _choose(rng, space.logp(proposal) - space.logp(u), u, proposal)
-        log_step += size * (accepted[:, None] - 0.35)  # fault
+        proposal = u + space.step * np.sqrt(variance + 0.05) * rng.standard_normal(u.shape)
+        u, _ = _choose(rng, space.logp(proposal) - space.logp(u), u, proposal)
+        variance += size * (u**2 - variance)  # fault
         yield u
 
 

@@ -1,5 +1,6 @@
 """The space that the gallery's chains move in."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +52,7 @@ class Space:
         return self.place({"w": np.array([exact.modes[k].centre for k in heaviest])})  # type: ignore[attr-defined]
 
     @cached_property
-    def _without_jacobian(self):  # type: ignore[no-untyped-def]
+    def _without_jacobian(self) -> Callable[..., list[Array]]:
         return self.target.function([self.target.model.logp(jacobian=False)])
 
     def _x(self, u: Array) -> Array:
