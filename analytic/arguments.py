@@ -57,7 +57,9 @@ def positives(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
 
 
 def positive(name: str, value: ArrayLike) -> float:
-    return float(positives(name, value, 0))
+    array = positives(name, value, 0)
+    require(name, array, (array >= 1e-150) & (array <= 1e150), "between 1e-150 and 1e150")
+    return float(array)
 
 
 def whole_numbers(name: str, value: ArrayLike, ndim: int = 1) -> Array:

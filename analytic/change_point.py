@@ -50,7 +50,8 @@ class ChangePoint(Posterior):
         after = np.append(np.cumsum(self.weights[::-1])[::-1], 0)[row + 1]
         u, mass = rng.random(np.shape(row)), self.weights[row]
         z_switch = scores.from_tails(before + u * mass, after + (1 - u) * mass)
-        z_rate = scores.gamma(self.a[row], self.b[row] * draws["rate"])
+        x = self.b[row] * draws["rate"]
+        z_rate = scores.spread(scores.gamma(self.a[row], x), np.where(x < scores.TINY, -1, 0), rng)
         return np.concatenate([z_switch[..., None], z_rate], axis=-1)
 
 

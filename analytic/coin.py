@@ -60,16 +60,10 @@ class Coin(Posterior):
         return stats.beta.logpdf(draws["theta"], self.a, self.b)
 
     def _whiten(self, draws: Draws, rng: np.random.Generator) -> Array:
-        theta = draws["theta"][..., None]
+        given = draws["theta"][..., None]
+        theta = np.clip(given, scores.TINY, np.nextafter(1, 0))
         z = scores.beta(self.a, self.b, theta, 1 - theta)
-        # 0.0 and 1.0 stand for all that rounds to them, which is real mass when a or b is tiny.
-        for end, sign, mass in (
-            (0, 1, special.betainc(self.a, self.b, scores.TINY)),
-            (1, -1, special.betainc(self.b, self.a, np.finfo(float).epsneg)),
-        ):
-            tail = mass * rng.random(np.count_nonzero(theta == end))
-            z[theta == end] = sign * scores.from_tails(tail, 1 - tail)
-        return z
+        return scores.spread(z, np.sign(given - theta), rng)
 
 
 def coin(flips: ArrayLike, *, alpha: float, beta: float) -> Coin:

@@ -55,7 +55,7 @@ class CovarianceEntries:
             z < 0, stats.chi2.ppf(special.ndtr(z), df), stats.chi2.isf(special.ndtr(-z), df)
         )
         entries = Mixture(weights, stats.t(df + 1, between[:, None] / chi2, spread[:, None] / chi2))
-        out = np.eye(len(diagonal)) * diagonal / stats.chi2.isf(q, df)
+        out = stats.invgamma.ppf(q, df / 2, scale=np.add.outer(diagonal, diagonal) / 4)
         out[..., i, j] = out[..., j, i] = entries.ppf(q[..., 0])
         return out
 

@@ -40,7 +40,8 @@ class PoissonRate(Posterior):
         return stats.gamma.logpdf(draws["rate"], self.a, scale=1 / self.b)
 
     def _whiten(self, draws: Draws, rng: np.random.Generator) -> Array:
-        return scores.gamma(self.a, self.b * draws["rate"][..., None])
+        x = self.b * draws["rate"][..., None]
+        return scores.spread(scores.gamma(self.a, x), np.where(x < scores.TINY, -1, 0), rng)
 
 
 def poisson_rate(counts: ArrayLike, *, alpha: float, beta: float) -> PoissonRate:

@@ -26,6 +26,18 @@ def discrete(distribution: Any, k: Array, rng: np.random.Generator) -> Array:
     return from_tails(distribution.cdf(k - 1) + u * mass, distribution.sf(k) + (1 - u) * mass)
 
 
+def spread(z: Array, edge: Array, rng: np.random.Generator) -> Array:
+    """A value that has rounded onto a bound stands for the whole tail beyond its score `z`.
+
+    That tail holds real mass when a shape parameter is tiny, so the value is spread over it.
+    `edge` is −1 at the lower bound, 1 at the upper one, and 0 elsewhere.
+    """
+    at = edge != 0
+    tail = special.ndtr(-edge[at] * z[at]) * rng.random(np.count_nonzero(at))
+    z[at] = -edge[at] * from_tails(tail, 1 - tail)
+    return z
+
+
 def gamma(shape: Array | float, x: Array) -> Array:
     """The score of x under Gamma(shape, 1)."""
     shapes, x = np.broadcast_arrays(shape, x)

@@ -79,7 +79,7 @@ def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | N
     if (frozen := seen.evidence.frozen) is not None:
         return (
             None,
-            f"{reference.labels[frozen]} never moves in some chain, so more draws would not help.",
+            f"{reference.labels[frozen]} never moves, or almost never, in at least one chain.",
         )
     needed = max(
         seen.draws_needed(tolerance, outcome.risk), 2 * seen.evidence.n * bool(outcome.alarms)

@@ -29,10 +29,12 @@ class Effect(NamedTuple):
 
     size: Array
     error: Array
+    #: Sizes above this add nothing to the score: one wild draw can make an sd as large as it likes.
+    cap: float = np.inf
 
     @property
     def score(self) -> Array:
-        return np.abs(self.size) / np.maximum(self.error, 1e-12)
+        return np.abs(np.minimum(self.size, self.cap)) / np.maximum(self.error, 1e-12)
 
     def significant(self, level: float, usable: Array | bool = True) -> Array:
         order = np.argsort(-self.score)
@@ -48,18 +50,20 @@ def mean_and_sd(first: Tally, second: Tally, unit: float) -> tuple[Effect, Effec
     shifted = np.abs(first.mean) > np.sqrt(variance) / 2
     relative = np.where(shifted, 2, np.maximum(spread / variance**2, 0.5))
     ess = np.where(shifted, np.minimum(first.ess, second.ess), second.ess)
-    return Effect(first.mean, first.mcse), Effect(np.log(variance) / 2, np.sqrt(relative / ess) / 2)
+    return Effect(first.mean, first.mcse), Effect(
+        np.log(variance) / 2, np.sqrt(relative / ess) / 2, cap=0.5
+    )
 
 
 def findings(reference: Reference, seen: Assessment, alarms: list[str]) -> list[Finding]:
     """The most direct description first. There is always at least one."""
     moments = _moments(reference, seen, LEVEL) if seen.testable else []
     strongest = max((score for score, _ in moments), default=0.0)
-    signals = sorted((s.p, name, s) for name, s in seen.signals.items() if name in alarms)
+    signals = sorted((s.p, k != "wild", k, s) for k, s in seen.signals.items() if k in alarms)
     # A wrong mean or sd sets off the other tests too, so name those only where they are stronger.
     others = [
         _from_signal(reference, seen.evidence.dim, name, signal)
-        for p, name, signal in signals
+        for p, _, name, signal in signals
         if name not in ("mean", "scale", "overall")
         and min(-special.ndtri(p), 7 if name == "wild" else 30) > strongest
     ]

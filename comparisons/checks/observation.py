@@ -147,7 +147,8 @@ def _summarise(x: Array, ranked: bool, independent: bool) -> tuple[Array, ...]:
     """Of `(column, chain, draw)`, which is then overwritten. Columns come last in each output."""
     columns, chains, length = x.shape
     with np.errstate(all="ignore"):
-        frozen = np.any(x.min(2) == x.max(2), axis=1) & (length > 1)
+        moves = np.count_nonzero(x[..., 1:] != x[..., :-1], axis=2).min(1)
+        frozen = (moves < min(length / 100, 10)) & (length > 1)
         stops = _stops(length)
         running = (x.mean(1).cumsum(1)[:, stops - 1] / stops).T
         chain_means = x.mean(2).T

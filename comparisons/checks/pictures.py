@@ -32,7 +32,7 @@ def sketch(sample: Observation, findings: list[Finding]) -> dict[str, Any]:
         "marginals": [_marginal(sample, i, exact[:, i]) for i in worst[:SHOWN]],
         "error": {"draws": sample.trail[0], "rms": _rounded(sample.trail[1])},
     }
-    if len(worst) > 1:
+    if len(worst) > 1 and len(sample.kept) > 2:
         pictures["pair"] = _pair(sample, worst[: 2 if findings and findings[0].other else PAIRED])
     if reference.predictive:
         rows = [np.abs(PERCENTILES - level).argmin() for level in LEVELS]

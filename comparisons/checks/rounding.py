@@ -27,7 +27,8 @@ def excuse(
     forms["single precision"] = lambda x: x.astype(np.float32).astype(float)
 
     def fits(form: Callable[[Array], Array]) -> bool:
-        return np.allclose(form(seen), seen, rtol=1e-14, atol=0)
+        with np.errstate(over="ignore"):
+            return np.allclose(form(seen), seen, rtol=1e-14, atol=0)
 
     name = next((name for name, form in forms.items() if fits(form)), None)
     if name is None or fits(partial(_rounded, digits=DIGITS[0] - 1)):

@@ -107,9 +107,10 @@ def _fixed(value: float | None, width: float, missing: str = "-") -> str:
     if value is None:
         return missing
     decimals = 3 - math.floor(math.log10(width)) if width > 0 else 2
-    return (
-        f"{value:.{max(decimals, 0)}f}" if decimals < 10 and abs(value) < 1e12 else f"{value:.4g}"
-    )
+    if -3 < decimals < 10 and abs(value) < 1e15:
+        return f"{value:.{max(decimals, 0)}f}"
+    digits = decimals + math.floor(math.log10(abs(value) or 1))
+    return f"{value:.{min(max(digits, 1), 6)}e}"
 
 
 def _wrapped(text: str) -> list[str]:

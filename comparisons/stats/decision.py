@@ -101,9 +101,10 @@ class Assessment:
         The claim fails only if the bound on the one worst error does, so no multiplicity applies.
         """
         mean, half_variance = self._reach(risk, typical=False)
-        return max(
-            mean, 1 - np.sqrt(1 - 2 * half_variance) if half_variance < 0.5 else 2 * half_variance
-        )
+        sd = 1 - np.sqrt(1 - 2 * half_variance) if half_variance < 0.5 else 2 * half_variance
+        # A plainly wrong shape must not pass just because its test had too few degrees of freedom.
+        shapes = [self.evidence.tallies[name] for name in ("skew", "tails", "shape")]
+        return max(mean, sd, *(np.max(np.abs(t.mean) - 6 / np.sqrt(t.ess)) for t in shapes))
 
     def draws_needed(self, tolerance: float, risk: float = FALSE_PASS / 2) -> int:
         """About how many draws would bring the bound under `tolerance`, nine times in ten."""

@@ -81,7 +81,9 @@ class Blocks:
         tau, dof = np.ones(len(total)), np.full(len(total), 1e12)
         if not independent:
             variance, dof = long_run.of_total(centred, self.counts)
-            tau = np.maximum(self._tau(variance, self.squares - total**2 / n), min_tau)
+            scatter = self.squares - total**2 / n
+            tau = np.maximum(self._tau(variance, scatter), min_tau)
+            dof = np.where(self._varies(scatter), dof, n)
         flat = centred.reshape(-1, len(total))
         batches = _sum_rows(np.arange(len(flat)) * BATCHES // len(flat), BATCHES) @ flat
         return Tally(n, total, self.squares, n * tau, (n * tau) ** 2 / dof, batches)
@@ -114,8 +116,12 @@ class Blocks:
     def _minus(self, mean: Array) -> Array:
         return self.sums - self.counts[..., None].astype(np.float32) * mean.astype(np.float32)
 
+    def _varies(self, scatter: Array) -> Array:
+        """Otherwise the feature is constant, and what the blocks show is rounding error."""
+        return scatter > 1e-5 * self.squares + 1e-9 * self.counts.sum()
+
     def _tau(self, variance: Array, scatter: Array) -> Array:
-        varies = scatter > 1e-5 * self.squares  # otherwise it is rounding error
+        varies = self._varies(scatter)
         return np.where(varies, variance / np.where(varies, scatter, 1), 1.0)
 
 

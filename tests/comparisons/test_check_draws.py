@@ -121,9 +121,25 @@ def test_draws_outside_the_support_fail():
     assert "chain 2, draw 7" in result.message
 
 
-def test_a_posterior_that_rounds_to_its_bound_is_not_a_failure():
-    piled = case("coin", flips=[1] * 5, alpha=0.02, beta=0.02)
+@pytest.mark.parametrize(
+    "piled",
+    [
+        case("coin", flips=[1] * 5, alpha=0.02, beta=0.02),
+        case("poisson_rate", counts=[0], alpha=0.001, beta=0.001),
+    ],
+)
+def test_a_posterior_that_rounds_to_its_bound_is_not_a_failure(piled):
     assert check(piled, piled.exact.sample((4, 1000), 0)).verdict != "fail"
+
+
+def test_two_points_with_the_right_mean_and_sd_fail(rng):
+    assert check_standard(rng.choice([-1.0, 1.0], (4, 1000, 1))).verdict == "fail"
+
+
+def test_one_huge_draw_is_called_wild(rng):
+    z = rng.standard_normal((4, 1000, 2))
+    z[1, 5, 1] = 1e200
+    assert check_standard(z).findings[0].kind == "wild"
 
 
 def test_too_few_saved_digits_are_not_blamed_on_the_sampler():
