@@ -15,6 +15,7 @@ from pytensor.graph.replace import graph_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
 
 from ..analytic.arguments import Array
+from . import inversion
 
 #: NumPy calls with no compilation: slow for one point at a time, and as fast as any for a batch.
 INTERPRETED = pytensor.compile.mode.Mode("py", "fast_compile").including("stabilize")
@@ -32,7 +33,7 @@ class Target:
         self._owner = np.repeat([value.name for value in model.value_vars], sizes)
         observed = sum(np.size(_observed(model, rv)) for rv in model.observed_RVs)
         self._rows = max(1, BATCH_VALUES // (self.dim + observed))
-        if "jax" in sys.modules:  # before the caller makes its arrays
+        if "jaxlib" in sys.modules:  # JAX is in use: switch it before the caller makes its arrays
             sys.modules["jax"].config.update("jax_enable_x64", True)
         self.discrete = [value.name for value in model.discrete_value_vars]
 
@@ -63,7 +64,8 @@ class Target:
             ):
                 x[:, self._columns([name])] = value.reshape(len(x), -1)
             if self._derived:
-                self._solve(x, _flatten([values[name] for name in self._derived]))
+                wanted = _flatten([values[name] for name in self._derived])
+                x = inversion.solve(self._derive, x, self._columns(self.hidden), wanted)
         return x.reshape(*lead, self.dim)
 
     @property
@@ -112,7 +114,9 @@ class Target:
         """log |det| of the map from `hidden` variables to the named ones that derive from them."""
         if not self._derived:
             return np.zeros(len(x))
-        stretch = np.linalg.qr(np.nan_to_num(self._jacobian(x)), mode="r")
+        stretch = np.linalg.qr(
+            inversion.jacobian(self._derive, x, self._columns(self.hidden)), mode="r"
+        )
         return np.log(np.abs(np.diagonal(stretch, axis1=1, axis2=2))).sum(1)
 
     @cached_property
@@ -128,6 +132,14 @@ class Target:
         return [
             rv.name for rv in self.model.free_RVs if rv in sources and rv.name not in self.names
         ]
+
+    @property
+    def invertible(self) -> bool:
+        """Can the named variables determine the hidden ones?"""
+        return (
+            not self._derived
+            or 0 < len(self._columns(self.hidden)) <= self._derive(self.initial[None]).size
+        )
 
     @cached_property
     def _derived(self) -> list[str]:
@@ -192,41 +204,6 @@ class Target:
     def _derive(self, x: Array) -> Array:
         draws = self.constrain(x)
         return _flatten([draws[name] for name in self._derived])
-
-    def _jacobian(self, x: Array) -> Array:
-        """Of the derived variables by the hidden ones, from five-point differences."""
-        slopes = []
-        for column in self._columns(self.hidden):
-            step = np.zeros_like(x)
-            step[:, column] = 1e-3 + 1e-5 * np.abs(x[:, column])
-            near, far = (self._derive(x + k * step) - self._derive(x - k * step) for k in (1, 2))
-            slopes.append((8 * near - far) / (12 * step[:, column, None]))
-        return np.stack(slopes, axis=-1)
-
-    def _solve(self, x: Array, wanted: Array) -> None:
-        """Set the hidden columns of x so that they give `wanted`, by damped Gauss-Newton."""
-        columns, todo = self._columns(self.hidden), np.arange(len(x))
-        enough = 1e-9 * (np.abs(wanted) + 1e-3 * np.median(np.abs(wanted), axis=0))
-        gap = wanted - self._derive(x)
-        for _ in range(60):
-            todo = todo[np.any(np.abs(gap[todo]) > 1e-15 * np.abs(wanted[todo]), axis=1)]
-            if len(todo) == 0:
-                break
-            slopes = np.nan_to_num(self._jacobian(x[todo]), posinf=0, neginf=0)
-            step = (np.linalg.pinv(slopes) @ gap[todo, :, None])[..., 0]
-            trying, before = todo, (gap[todo] ** 2).sum(1)
-            for _ in range(60):
-                moved = x[trying]
-                moved[:, columns] += step
-                new_gap = wanted[trying] - self._derive(moved)
-                better = (new_gap**2).sum(1) < (gap[trying] ** 2).sum(1)
-                x[trying[better]], gap[trying[better]] = moved[better], new_gap[better]
-                again = ~better & np.any(np.abs(gap[trying]) > enough[trying], axis=1)
-                trying, step = trying[again], step[again] / 2
-                if len(trying) == 0:
-                    break
-            todo = todo[(gap[todo] ** 2).sum(1) < before]
-        x[~np.all(np.abs(gap) <= enough, axis=1)] = np.nan
 
 
 def _observed(model: pm.Model, rv: Any) -> Any:

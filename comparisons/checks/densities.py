@@ -61,6 +61,11 @@ class Densities:
                     f"the model must have {self._expected}, "
                     f"but {name!r} has shape {start[name].shape}"
                 )
+        if not self.target.invertible:
+            raise ValueError(
+                f"the model must have {self._expected}, free or as a one-to-one function of its "
+                f"free variables, which are {[rv.name for rv in model.free_RVs]}"
+            )
         # A free variable that nothing depends on integrates out, as a predictive's does.
         needed = set(
             ancestors(

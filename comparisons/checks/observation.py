@@ -33,27 +33,28 @@ class Observation:
     evidence: Evidence
     #: Sampled percentiles, weighted by the number of draws.
     percentile_sums: Array
-    #: ArviZ's figures: the largest R-hat of any run, and the ESS of all the runs.
+    #: ArviZ's figures: the R-hat of the longest run, and the ESS of all the runs.
     r_hat: Array
     ess: Array
     #: Σ over chains of (length × squared error of the chain's mean, in sds), and how many chains.
     chain_errors: Array
     chains: int
-    #: A few draws of the latest run, and its root mean square error as it went.
+    #: A few draws of the longest run, and its root mean square error as it went.
     kept: Array
     trail: Array
 
     def __add__(self, other: "Observation") -> "Observation":
+        longest = max(other, self, key=lambda run: run.trail[0, -1])
         return Observation(
             self.reference,
             self.evidence + other.evidence,
             self.percentile_sums + other.percentile_sums,
-            np.fmax(self.r_hat, other.r_hat),
+            longest.r_hat,
             self.ess + other.ess,
             self.chain_errors + other.chain_errors,
             self.chains + other.chains,
-            other.kept,
-            max(self.trail, other.trail, key=lambda trail: trail[0, -1]),
+            longest.kept,
+            longest.trail,
         )
 
     @property

@@ -9,7 +9,8 @@ import numpy as np
 from ... import analytic
 from ...analytic.arguments import Array
 from ..zoo import Case
-from .tables import Table, read_table
+from .cells import Table
+from .tables import read_table
 
 FAMILIES = ("gaussian_mean", "coin", "linear_regression", "linear_regression_unknown_noise")
 FLIPS = {

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...analytic.arguments import Array
-from .tables import Table
+from .cells import Table
 
 _ELEMENT = re.compile(r"(.+?)(?:\[([\d, ]+)\]|\(([\d, ]+)\)|((?:[._]+\d+)+)\.?)")
 CHAIN = ("chain", "chains", "chain_id", "walker")

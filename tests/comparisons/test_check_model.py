@@ -188,6 +188,11 @@ def test_wrong_names_and_shapes_list_what_is_expected(build):
         mark("linear_regression", build)
 
 
+def test_a_sum_of_two_unknowns_cannot_be_marked():
+    with pytest.raises(ValueError, match="one-to-one"):
+        mark("gaussian_mean", lambda: pm.Deterministic("theta", pm.Normal("a") + pm.Normal("b")))
+
+
 def test_from_the_command_line(cli, tmp_path):
     source = (
         "import pymc as pm\ndef model(flips):\n    with pm.Model() as m:\n"

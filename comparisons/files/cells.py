@@ -1,0 +1,83 @@
+"""A table's cells as numbers or text, with errors that name the row and the column."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...analytic.arguments import Array
+from ..names import unknown
+
+NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,;eE\s]*")
+_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})"
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    #: Text, or numbers where a whole column is plainly numeric. The index is the line number.
+    cells: pd.DataFrame
+    #: By line number.
+    comments: dict[int, str]
+    separator: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def column(self, name: str) -> str:
+        """The header that `name` means: itself, or else the only one that differs just in case."""
+        found = [n for n in self.names if n == name] or [
+            n for n in self.names if n.casefold() == name.strip().casefold()
+        ]
+        if len(found) > 1:
+            raise ValueError(f"{self.path} has {len(found)} columns called {name!r}")
+        if not found:
+            raise ValueError(f"{self.path}: {unknown('column', name, self.names)}")
+        return found[0]
+
+    def text(self, name: str) -> pd.Series:
+        cells = self.cells[self.column(name)]
+        text = cells.astype(str).str.strip()
+        self.refuse(name, cells.isna() | (text == ""), lambda _: "the cell is empty")
+        return text
+
+    def numbers(self, name: str, finite: bool = True) -> Array:
+        """With `finite=False`, NaN, NA and Inf are values rather than errors."""
+        cells = self.cells[self.column(name)]
+        if cells.dtype.kind in "fiu" and np.isfinite(cells).all():
+            return cells.to_numpy(float)
+        text = self.text(name).str.replace("−", "-")
+        commas = text.str.contains(",")
+        if commas.any():
+            # 1,234 may be a thousand, unless some other cell can only be a decimal.
+            grouped = text.str.fullmatch(_GROUPED % "," + r"+(?:\.\d*)?")
+            unclear = grouped & (self.separator != ";") & (grouped == commas).all()
+            unclear |= (
+                text.str.contains(".", regex=False) & commas.any() & text.str.fullmatch(NUMBER)
+            )
+            why = "may have a thousands separator; save without one, and with one decimal mark"
+            self.refuse(name, unclear, lambda cell: f"{cell!r} {why}")
+        plain = text.str.replace(",", ".")
+        values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
+        special = plain.str.fullmatch(r"[-+]?(nan|na|inf|infinity)", case=False).to_numpy(bool)
+        self.refuse(
+            name, special & finite, lambda cell: f"the value is missing or infinite ({cell})"
+        )
+        self.refuse(name, ~np.isfinite(values) & ~special, lambda cell: f"{cell!r} is not a number")
+        return np.where(
+            special, values, plain.where(~special, "0").astype(float)
+        )  # to the last bit
+
+    def refuse(self, name: str, bad: Any, why: Callable[[str], str]) -> None:
+        """Raise for the first row that is `bad`."""
+        if np.any(bad):
+            at = int(np.argmax(bad))
+            cell = str(self.cells[self.column(name)].iloc[at]).strip()
+            raise ValueError(
+                f"{self.path}, row {self.cells.index[at]}, column {name!r}: {why(cell)}"
+            )
