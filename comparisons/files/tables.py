@@ -75,7 +75,6 @@ def read_table(path: Path) -> Table:
         na_filter=False,
         skipinitialspace=True,
         low_memory=False,
-        float_precision="round_trip",
         dtype=str if separator == ";" and any("," in x for x in body) else None,
     )
     if len(cells) != len(body):
