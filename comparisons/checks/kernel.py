@@ -16,7 +16,7 @@ from ..stats import pairs, sequential
 from ..zoo import Case, as_case
 from . import conclude
 from .draws import tie_breaker
-from .observation import Impossible, Observation, observe
+from .observation import Impossible, Observation, observe, require_possible
 from .reference import Reference
 from .sampler import MAX_RUN_VALUES, budget
 from .watchdog import Broken, guarded
@@ -137,8 +137,10 @@ class Chains:
         return self.case.target.unconstrain(self.case.exact.sample(n, self._starts))
 
     def _whiten(self, x: Array) -> Array:
+        draws = self.case.target.constrain(x[:, None])
+        require_possible(Reference.of(self.case, False), draws)
         # The same ties each time: a discrete variable that stays put must look the same.
-        return self.case.exact.whiten(self.case.target.constrain(x), 0)
+        return np.clip(self.case.exact.whiten(draws, 0)[:, 0], -1e6, 1e6)
 
     def _advance(self, x: Array, steps: int) -> Array:
         def advance(x: Array = x) -> Array:
@@ -160,8 +162,6 @@ class Chains:
 def _memory(first: Array, last: Array) -> float:
     """The largest correlation between start and end: in a coordinate, in the direction that moved
     least, in the square of either, or in the radius."""
-    if not np.isfinite(last).all():
-        return 0.0  # the test itself will report these draws
     both = np.stack([first, last], axis=1).astype(np.float32)
     group = pairs.groups(both.shape[-1])[0]
     along = both[..., group] @ pairs.slowest_direction(both[..., group])

@@ -16,6 +16,11 @@ from .densities import PRECISION, Densities, Parts, strays, varies
 POINTS = 8  # at each distance
 DISTANCES = [3, 10, 30, 1e2, 1e3, 1e4, 1e6]  # in posterior sds, in unconstrained space
 MAX_LOGIT = 18  # beyond this a constrained value is too near its bound to be told from it
+OPENINGS = {
+    "prior": "The prior differs, and the likelihood is right",
+    "likelihood": "The likelihood differs, and the prior is right",
+    "prior and likelihood": "Both the prior and the likelihood differ",
+}
 
 
 def check_model(case: Case | str, model: Any) -> Result:
@@ -53,93 +58,61 @@ def _compare(case: Case, theirs: Densities) -> list[Finding]:
     # Far out, a density may underflow to zero without the support being any narrower.
     missed = usable & ~reached & (given.outside | (exact > exact[usable].max() - 500))
     if missed.any():
-        where = _first(points, missed)
-        return [
-            _finding(
-                case,
-                "support",
-                f"The support is too narrow: the model rules out {where}, which is possible",
-            )
-        ]
-
+        text = f"the model rules out {_first(points, missed)}, which is possible"
+        return [_finding(case, "support", f"The support is too narrow: {text}")]
     wider = theirs.probe()
     allowed = np.isinf(case.exact.logpdf(wider)) & _clearly_outside(case, wider)
     if allowed.any():
-        where = _first(wider, allowed)
-        return [
-            _finding(
-                case,
-                "support",
-                f"The support is too wide: the model allows {where}, which is impossible",
-            )
-        ]
+        text = f"the model allows {_first(wider, allowed)}, which is impossible"
+        return [_finding(case, "support", f"The support is too wide: {text}")]
 
     keep = usable & reached & theirs.steady(points, given)
     if not keep[:POINTS].any():
         raise ValueError("the model's density is lost in rounding error near the posterior")
     points = {name: x[keep] for name, x in points.items()}
     own, given = (Parts(*(part[keep] for part in parts)) for parts in (own, given))
-    prior, likelihood = _differing_parts(own, given)
-    # A vague prior hides under the likelihood's rounding, so where the likelihood is the same to
-    # the last digit, the prior is judged on its own scale.
-    exactly = not varies(given.likelihood - own.likelihood, own.likelihood, 1e-12)
-    vague = exactly and varies(
-        given.prior + given.potential - own.prior - own.potential, own.prior + own.potential
-    )
-    if not vague and not varies(given.total - exact[keep], exact[keep]):
+    if not (kind := _differing_part(own, given, exact[keep])):
         return []
-
-    kind = "prior and likelihood" if prior == likelihood else "prior" if prior else "likelihood"
-    kind = "prior" if vague else kind
-    opening = {
-        "prior": "The prior differs, and the likelihood is right",
-        "likelihood": "The likelihood differs, and the prior is right",
-    }
     cause = slips.missing_observed(theirs) or slips.wrong_argument(case, points, given.total)
     gap = float(np.std((given.total - exact[keep])[:POINTS]))
-    text = opening.get(kind, "Both the prior and the likelihood differ") + (
-        f": {cause}" if cause else ""
-    )
-    return [_finding(case, kind, text, gap)]
+    return [_finding(case, kind, f"{OPENINGS[kind]}: {cause}" if cause else OPENINGS[kind], gap)]
 
 
-def _differing_parts(own: Parts, given: Parts) -> tuple[bool, bool]:
-    """Whether the prior and the likelihood differ. A potential may belong to either."""
+def _differing_part(own: Parts, given: Parts, exact: Array) -> str | None:
+    """None if the total is right, however it is split. A potential may belong to either part."""
     prior = own.prior + own.potential
-    return min(
-        (
-            (
-                varies(given.prior + a - prior, prior),
-                varies(given.likelihood + b - own.likelihood, own.likelihood),
-            )
-            for a, b in ((given.potential, 0), (0, given.potential))
-        ),
-        key=sum,
-    )
+    splits = []
+    for a, b in ((given.potential, 0), (0, given.potential)):
+        gap = given.prior + a - prior
+        wrong = varies(gap, prior), varies(given.likelihood + b - own.likelihood, own.likelihood)
+        splits.append((wrong, np.abs(gap - gap[0])))
+    wrong, gap = min(splits, key=lambda split: sum(split[0]))
+    total = given.total - exact
+    # A vague prior is lost in the total's slack. It differs unless the likelihood makes up for it.
+    if wrong == (True, False) and abs(total[gap.argmax()] - total[0]) > gap.max() / 2:
+        return "prior"
+    if not varies(total, exact):
+        return None
+    return {(True, False): "prior", (False, True): "likelihood"}.get(wrong, "prior and likelihood")
 
 
 def _points(case: Case, ours: Densities) -> Draws:
     """Exact draws, and then exact draws pushed away from their centre, both ways."""
     rng, target = np.random.default_rng(0), ours.target
-    x = target.unconstrain(case.exact.sample(POINTS * (len(DISTANCES) + 1), rng))
-    centre = np.median(x, axis=0)
-    far = centre + (x - centre) * np.repeat([1, *DISTANCES], POINTS)[:, None]
-    far = np.concatenate([far, 2 * centre - far[POINTS:]])
-    # Bounded variables go out less far; the others are also tried alone.
-    bounded = target.transformed
-    limit = (
-        MAX_LOGIT / 6 if any(len(shape) > 1 for shape in case.exact.shapes.values()) else MAX_LOGIT
-    )
-    far[:, bounded] = centre[bounded] + np.clip(far - centre, -limit, limit)[
-        :, bounded
-    ] * rng.uniform(0.7, 1, (len(far), 1))
-    alone = np.where(bounded, centre, far)[POINTS:] if 0 < bounded.sum() < target.dim else far[:0]
-    points = target.constrain(np.concatenate([x[:POINTS], far[POINTS:], alone]))
+    near = target.unconstrain(case.exact.sample(max(POINTS, min(3000 // target.dim, 500)), rng))
+    centre = np.median(near, axis=0)
+    offsets = target.unconstrain(case.exact.sample(POINTS * len(DISTANCES), rng)) - centre
+    offsets *= np.repeat(DISTANCES, POINTS)[:, None]
+    offsets = np.concatenate([offsets, -offsets])
+    # Bounded variables go out less far, and a matrix less still. The others are also tried alone.
+    bounded, matrix = target.transformed, max(map(len, case.exact.shapes.values())) > 1
+    limit = MAX_LOGIT / (6 if matrix else 1) * rng.uniform(0.7, 1, (len(offsets), 1))
+    far = centre + np.where(bounded, np.clip(offsets, -limit, limit), offsets)
+    alone = np.where(bounded, centre, far) if 0 < bounded.sum() < target.dim else far[:0]
+    points = target.constrain(np.concatenate([near, far, alone]))
     for name in case.discrete:
-        low, high = case.exact.quantile([0, 1])[name]
-        points[name] = np.resize(
-            [high, low + 1, *rng.integers(low + 1, high + 1, 20)], len(points[name])
-        )
+        below, last = case.exact.quantile([0, 1])[name]  # SciPy's 0 quantile is one below the first
+        points[name] = np.resize(np.arange(last, below, -1), len(points[name]))
     return points
 
 

@@ -31,8 +31,9 @@ def named_draws(case: Case, source: Any, predictive: Any = None) -> Draws:
             wanted = ", ".join(["chain", "draw", *map(str, shape)])
             raise ValueError(f"{name} must have shape ({wanted}), but has shape {x.shape}")
         draws[name] = x
-    if predictive is None and NEW in held and case.predictive:
-        predictive = held[NEW]
+    if predictive is None and case.predictive:
+        groups = [held, *(_group(source, k) for k in ("predictions", "posterior_predictive"))]
+        predictive = next((g[NEW] for g in groups if isinstance(g, Mapping) and NEW in g), None)
     if predictive is not None:
         draws[NEW] = _new_observations(case, predictive)
 
@@ -48,7 +49,7 @@ def divergences(source: Any) -> int | None:
     stats = _group(source, "sample_stats")
     for name in ("diverging", "divergent__"):
         if isinstance(stats, Mapping) and name in stats:
-            return int(np.sum(np.asarray(stats[name])))
+            return int(np.nansum(arguments.floats(name, stats[name])))
     return None
 
 

@@ -68,7 +68,7 @@ def observe(
     """Raises `Impossible` for a draw that is not finite or lies outside the support."""
     chains, length = next(iter(draws.values())).shape[:2]
     n, p = chains * length, len(reference.labels)
-    _require_possible(reference, draws)
+    require_possible(reference, draws)
     flat = {name: x.reshape(n, *x.shape[2:]) for name, x in draws.items()}
 
     def rows(which: Any) -> Draws:
@@ -109,7 +109,7 @@ def observe(
     )
 
 
-def _require_possible(reference: Reference, draws: Draws) -> None:
+def require_possible(reference: Reference, draws: Draws) -> None:
     for name, x in draws.items():
         support = reference.supports[name]
         with np.errstate(all="ignore"):

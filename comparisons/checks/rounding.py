@@ -40,7 +40,7 @@ def excuse(
     control |= {key: forms[name](control[key]) for key in continuous}
     try:
         same = set(alarms) <= set(
-            Assessment(observe(reference, control, rng).evidence).alarms(rate)
+            Assessment(observe(reference, control, rng).evidence).alarms(max(rate, 0.01))
         )
     except Impossible:
         same = True

@@ -21,6 +21,7 @@ from .observation import Impossible, Observation, observe
 from .reference import Reference
 from .watchdog import Broken, guarded
 
+COSTS = ("divergences", "gradients", "compile_seconds", "warmup_seconds", "sampling_seconds")
 FIRST_LENGTH = 1000
 MAX_RUN_DRAWS = 1 << 19
 MAX_RUN_VALUES = 1 << 24
@@ -171,10 +172,13 @@ class Runner:
     def _read(self, run: Run, length: int) -> Draws:
         try:
             draws = named_draws(self.case, run.draws, run.predictive)
+            divergences(run.draws)
+            for name in COSTS:
+                arguments.number(name, 0 if getattr(run, name) is None else getattr(run, name))
         except ValueError as error:
             raise Broken(f"The sampler returned unusable draws: {error}.") from error
         shape = next(iter(draws.values())).shape[:2]
-        if shape[1] != length:
+        if shape[1] != length or shape[0] < self.chains:
             asked = (self.chains, length)
             raise Broken(
                 f"The sampler was asked for shape (chains, draws) = {asked}, and returned {shape}."

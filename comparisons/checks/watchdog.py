@@ -31,7 +31,7 @@ def guarded(what: str, call: Callable[[], T], seconds: float) -> T:
     thread = threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True)
     thread.start()
     try:
-        finished = wait([future], max(seconds, 0)).done
+        finished = wait([future], min(max(seconds, 0), threading.TIMEOUT_MAX / 2)).done
     finally:
         if not future.done() and thread.ident:
             # This stops Python code at its next line. A hang in compiled code is left behind.

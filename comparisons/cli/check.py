@@ -8,7 +8,7 @@ from typing import Any
 
 from ..catalogue import ENTRIES, cases
 from ..files.results import Results
-from ..names import unknown
+from ..names import source_file, unknown
 from ..result import Result
 from . import outputs, own_data
 
@@ -105,7 +105,8 @@ def run(args: argparse.Namespace) -> int:
         if name not in ENTRIES:
             raise unknown("case", name, ENTRIES)
     names = list(dict.fromkeys([*args.cases, *(name for tag in args.tag for name in cases(tag))]))
-    baseline = outputs.prepare(args, [args.data, args.new, *(args.draws or [])])
+    sources = [source_file(spec.split(",")[0]) for spec in args.sampler or []]
+    baseline = outputs.prepare(args, [args.data, args.new, *sources, *(args.draws or [])])
     problem = own_data.problem(args, names)
     limits = {
         k: getattr(args, k)
@@ -143,8 +144,8 @@ def _check_files(
         )
     if any(pair.count("=") != 1 for pair in args.rename):
         raise ValueError("--rename takes THEIRS=OURS, as in --rename beta=w")
-    if args.json and not args.restart:
-        require_replaceable(args.json)
+    if args.json:
+        require_replaceable(args.json, args.restart)
     case = own_case or names[0]
     draws = read_draws(case, args.draws, rename=dict(pair.split("=") for pair in args.rename))
     result: Result = check_draws(case, draws, seed=args.seed or 0, **limits)

@@ -14,7 +14,7 @@ from ..result import Result
 from ..runs import resume
 from ..runs.cell import Cell
 from ..runs.pools import on_cluster, on_this_machine
-from ..samplers import lookup, sampler_names
+from ..samplers import lookup, resolve, sampler_names
 from . import own_data
 
 MAX_TABLES = 6  # a larger run prints a line for each check
@@ -33,7 +33,7 @@ def check_samplers(
     samplers = _samplers(
         args.sampler or ["pymc-nuts-preconditioned" if own_case else "pymc-nuts"], args.option or []
     )
-    earlier = resume.unfinished(args.json) if args.json and not args.restart else None
+    earlier = resume.unfinished(args.json, args.restart) if args.json else None
     seed = args.seed
     if seed is None:
         seed = earlier.settings.get("seed", 0) if earlier else secrets.randbelow(10**6)
@@ -84,7 +84,10 @@ def _samplers(specs: list[str], shared: list[str]) -> list[tuple[str, dict[str, 
         for each in (
             [n for n in sampler_names(installed=True) if n != "exact"] if name == "all" else [name]
         ):
-            if ":" not in each:
+            # Find mistakes before any sampling, but load a library only if options need it.
+            if ":" in each or options:
+                resolve(each, options)
+            else:
                 lookup(each)
             found.append((each, options))
     return found

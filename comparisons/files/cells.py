@@ -13,7 +13,7 @@ from ...analytic.arguments import Array
 from ..names import unknown
 
 NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,;eE\s]*")
-_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})"
+_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,19 @@ class Table:
     cells: pd.DataFrame
     #: By line number.
     comments: dict[int, str]
+    #: The numbers of rows whose cells are all empty. They are not in `cells`.
+    hollow: set[int]
     separator: str | None = None
 
     @property
     def names(self) -> list[str]:
         return list(self.cells.columns)
+
+    @property
+    def gaps(self) -> list[int]:
+        """The empty rows that lie between rows of data."""
+        rows = self.cells.index
+        return sorted(set(range(rows[0], rows[-1])) - set(rows) - set(self.comments))
 
     def column(self, name: str) -> str:
         """The header that `name` means: itself, or else the only one that differs just in case."""
@@ -52,16 +60,8 @@ class Table:
         if cells.dtype.kind in "fiu" and np.isfinite(cells).all():
             return cells.to_numpy(float)
         text = self.text(name).str.replace("−", "-")
-        commas = text.str.contains(",")
-        if commas.any():
-            # 1,234 may be a thousand, unless some other cell can only be a decimal.
-            grouped = text.str.fullmatch(_GROUPED % "," + r"+(?:\.\d*)?")
-            unclear = grouped & (self.separator != ";") & (grouped == commas).all()
-            unclear |= (
-                text.str.contains(".", regex=False) & commas.any() & text.str.fullmatch(NUMBER)
-            )
-            why = "may have a thousands separator; save without one, and with one decimal mark"
-            self.refuse(name, unclear, lambda cell: f"{cell!r} {why}")
+        why = "may have a thousands separator; save without one, and with one decimal mark"
+        self.refuse(name, self._ambiguous(text), lambda cell: f"{cell!r} {why}")
         plain = text.str.replace(",", ".")
         values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
         special = plain.str.fullmatch(r"[-+]?(nan|na|inf|infinity)", case=False).to_numpy(bool)
@@ -69,9 +69,22 @@ class Table:
             name, special & finite, lambda cell: f"the value is missing or infinite ({cell})"
         )
         self.refuse(name, ~np.isfinite(values) & ~special, lambda cell: f"{cell!r} is not a number")
-        return np.where(
-            special, values, plain.where(~special, "0").astype(float)
-        )  # to the last bit
+        exact = plain.where(~special, "0").astype(float)  # to_numeric can lose the last bit
+        return np.where(special, values, exact)
+
+    def _ambiguous(self, text: pd.Series) -> pd.Series:
+        """1,234 or 1.234 may be a thousand, unless the separator or another cell rules that out."""
+        commas, dots = (text.str.contains(mark, regex=False) for mark in ",.")
+        if commas.any() and dots.any():
+            return dots & text.str.fullmatch(NUMBER)
+        if self.separator != ";":
+            marked, mark = commas, ","
+        elif dots.all() and not self.cells.map(lambda cell: "," in cell).any(axis=None):
+            return commas  # all have a point, and nothing in the file has a decimal comma
+        else:
+            marked, mark = dots, r"\."
+        grouped = marked.any() and text[marked].str.fullmatch(_GROUPED % mark).all()
+        return marked & grouped
 
     def refuse(self, name: str, bad: Any, why: Callable[[str], str]) -> None:
         """Raise for the first row that is `bad`."""

@@ -13,18 +13,7 @@ from .cells import Table
 from .tables import read_table
 
 FAMILIES = ("gaussian_mean", "coin", "linear_regression", "linear_regression_unknown_noise")
-FLIPS = {
-    "1": 1,
-    "true": 1,
-    "h": 1,
-    "heads": 1,
-    "head": 1,
-    "0": 0,
-    "false": 0,
-    "t": 0,
-    "tails": 0,
-    "tail": 0,
-}
+SPELLINGS = [("1", "0"), ("true", "false"), ("h", "t"), ("heads", "tails"), ("head", "tail")]
 VAGUE = 100  # the Gaussian mean's default prior is this many times wider than the data
 
 
@@ -85,22 +74,21 @@ def problem(
     found.notes.insert(
         0, f"Data: {len(table.cells):,} rows of {path.name}; the response is {response}."
     )
+    if gaps := table.gaps:
+        found.notes.insert(1, f"Empty rows passed over: {len(gaps):,}, the first at row {gaps[0]}.")
     return found
 
 
 def _coin(table: Table, response: str, given: dict[str, Any]) -> Problem:
     words = table.text(response).str.casefold().str.replace(r"[.,]0+$", "", regex=True)
-    if any(
-        {response.casefold(), *words} <= pair
-        for pair in ({"h", "t"}, {"true", "false"}, {"heads", "tails"})
-    ):
+    spelling = next((pair for pair in SPELLINGS if words.iloc[0] in pair), SPELLINGS[0])
+    if response.casefold() in spelling:
         raise ValueError(
             f"{table.path} seems to have no header: its first row, {response!r}, is a flip"
         )
-    flips = words.map(FLIPS)
-    table.refuse(
-        response, flips.isna(), lambda cell: f"{cell!r} is not a flip: use 0/1, true/false or H/T"
-    )
+    flips = words.map(dict(zip(spelling, (1, 0), strict=True)))
+    why = "is not a flip: write them all as 1/0, as true/false or as H/T"
+    table.refuse(response, flips.isna(), lambda cell: f"{cell!r} {why}")
     prior = {"alpha": 1.0, "beta": 1.0} | given
     case = Case("coin", "coin", {"flips": flips.to_numpy(float)} | prior)
     notes = [

@@ -60,6 +60,11 @@ def _order(table: Table) -> Array:
     """Row numbers as `(chain, draw)`."""
     chain_column, draw_column = _find(table, CHAIN), _find(table, DRAW)
     rows = np.arange(len(table.cells))
+    if not (chain_column or draw_column) and (lost := table.hollow.intersection(table.gaps)):
+        raise ValueError(
+            f"{table.path}, row {min(lost)}: every cell is empty, which is also how pandas writes "
+            "a draw of NaN. Remove the row, or add a draw column"
+        )
     draw = table.numbers(draw_column) if draw_column else rows
     if chain_column:
         chain, labels = pd.factorize(table.text(chain_column).str.casefold(), sort=True)

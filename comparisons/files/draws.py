@@ -31,6 +31,8 @@ def read_draws(
     `rename` maps names in the files to names in the case. The result goes to `check_draws`.
     """
     case = as_case(case)
+    if not isinstance(paths, str | os.PathLike | Iterable):
+        raise ValueError(f"paths must be a path or several, but it is {paths!r}")
     files = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not files or len({file.resolve() for file in files}) < len(files):
         raise ValueError(

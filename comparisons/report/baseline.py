@@ -34,7 +34,11 @@ def compare(old: list[Result], new: list[Result]) -> list[Change]:
     for key, result in after.items():
         if key not in before:
             changes.append(
-                Change(*key, f"new, with the verdict {result.verdict}", RANK[result.verdict] == 2)
+                Change(
+                    *key,
+                    f"new, with the verdict {result.verdict}",
+                    result.verdict not in (Verdict.PASS, Verdict.NOT_APPLICABLE),
+                )
             )
         elif (was := before[key].verdict) != result.verdict:
             worse = RANK[result.verdict] > RANK[was] or result.verdict == Verdict.ERROR

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files.results import Results, load_results
+from ..names import source_file
 from ..result import Result, plain
 from ..samplers import lookup
 from .cell import Cell
@@ -19,10 +20,7 @@ def settings(cells: list[Cell], data: list[Path | None]) -> dict[str, Any]:
     named = {cell.sampler for cell in cells if ":" not in cell.sampler}
     extras = {extra for name in named if (extra := lookup(name).extra)}
     packages = ["exactzoo", "numpy", "scipy", "pymc", *sorted(extras)]
-    modules = [cell.sampler.rpartition(":")[0] for cell in cells if cell.sampler not in named]
-    files = {path for path in data if path} | {
-        Path(m if m.endswith(".py") else f"{m.replace('.', '/')}.py") for m in modules
-    }
+    files = {path for path in (*data, *(source_file(cell.sampler) for cell in cells)) if path}
     found = {
         "seed": cells[0].seed,
         "limits": cells[0].limits,
@@ -38,19 +36,22 @@ def settings(cells: list[Cell], data: list[Path | None]) -> dict[str, Any]:
     return plain(found)
 
 
-def unfinished(path: Path) -> Results | None:
+def unfinished(path: Path, restart: bool) -> Results | None:
     """None if there is no run to go on with. A file that is not ours is never replaced."""
     if not path.is_file() or path.stat().st_size == 0:
         return None
+    with path.open("rb") as file:
+        if b'"format"' not in file.read(40):
+            raise ValueError(f"{path} exists and is not a results file. Choose another file.")
     try:
-        earlier = load_results(path)
+        earlier = None if restart else load_results(path)
     except ValueError as error:
         raise ValueError(f"{str(error).rstrip('.')}. {RESTART}") from None
-    return None if earlier.complete else earlier
+    return earlier if earlier and not earlier.complete else None
 
 
-def require_replaceable(path: Path) -> None:
-    if unfinished(path):
+def require_replaceable(path: Path, restart: bool) -> None:
+    if unfinished(path, restart):
         raise ValueError(f"{path} holds an unfinished run. {RESTART}")
 
 

@@ -167,6 +167,8 @@ def test_predictive_faults(rng):
     assert check(regression, draws, predictive=right).verdict != "fail"
     noiseless = check(regression, draws, predictive=signal).findings[0]
     assert (noiseless.variable[:5], noiseless.kind) == ("y_new", "sd")
+    grouped = {"posterior": draws, "predictions": {"y_new": signal}}
+    assert check(regression, grouped).verdict == "fail"
     unpaired = check(regression, draws, predictive=right[:, ::-1])
     assert unpaired.findings[0].kind == "dependence"
     assert "y_new" in unpaired.message

@@ -188,6 +188,25 @@ def test_wrong_names_and_shapes_list_what_is_expected(build):
         mark("linear_regression", build)
 
 
+def test_a_vague_prior_is_judged_when_the_likelihood_is_a_potential():
+    y = np.linspace(0, 3, 1000)
+    vague = case("gaussian_mean", y=y, noise_sd=1.3, prior_mean=0, prior_sd=1000)
+
+    def verdict(sd):
+        def build():
+            pm.Potential("y", pm.logp(pm.Normal.dist(pm.Normal("theta", 0, sd), 1.3), y).sum())
+
+        return mark(vague, build).verdict
+
+    assert (verdict(1000), verdict(1010)) == ("pass", "fail")
+
+
+def test_a_hole_in_the_bulk_fails():
+    with case("gaussian_mean").model() as model:
+        pm.Potential("hole", pm.math.switch(abs(model["theta"] - 0.15) < 0.15, -np.inf, 0))
+    assert check_model("gaussian_mean", model).verdict == "fail"
+
+
 def test_a_sum_of_two_unknowns_cannot_be_marked():
     with pytest.raises(ValueError, match="one-to-one"):
         mark("gaussian_mean", lambda: pm.Deterministic("theta", pm.Normal("a") + pm.Normal("b")))

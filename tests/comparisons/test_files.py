@@ -99,6 +99,7 @@ def test_a_pickle_inside_an_npz_is_refused(tmp_path):
         ),
         (frame().replace(W[0, 2, 1], np.nan).to_csv(), "row 4.*the cell is empty"),
         ("", "is empty"),
+        ("w.1,w.2,w.3\n1,2,3\n,,\n4,5,6\n", "row 3: every cell is empty"),
     ],
 )
 def test_bad_tables_name_the_file_and_the_cause(text, message, tmp_path):
@@ -168,7 +169,7 @@ def problem(tmp_path, family, text, **options):
     "flips", ["1 0 0", "TRUE false False", "H T t", "heads tails Tails", "1.0 0.0 0.0"]
 )
 def test_flips_in_any_spelling(flips, tmp_path):
-    found = problem(tmp_path, "coin", "flip\n" + flips.replace(" ", "\n"))
+    found = problem(tmp_path, "coin", "coin flip\n" + flips.replace(" ", "\n"))
     assert found.case.arguments["flips"].tolist() == [1, 0, 0]
 
 
@@ -197,6 +198,10 @@ def test_defaults_suit_any_units(family, tmp_path):
         ("x,y\n1,2\n2,\n3,5\n", {}, "row 3, column 'y': the cell is empty"),
         ("x,y\n1,2\n2,NA\n3,5\n", {}, "row 3, column 'y': the value is missing"),
         ("x,y\n1,2\n#DIV/0!,4\n3,5\n", {}, "row 3, column 'x': '#DIV/0!' is not a number"),
+        ('y\n1\n""\n3\n', {}, "row 3, column 'y': the cell is empty"),
+        ("body y\nNA\n1\n3\n", {"response": None}, "row 2.*missing"),
+        ("x,y\n1,2,5\n2,3,7\n", {}, "row 2: 3 cells"),
+        ("x;y\n1;1.200\n2;950\n", {}, "row 2, column 'y'.*thousands separator"),
         ("x,town,y\n1,Ely,2\n2,Rye,4\n", {}, "row 2, column 'town': 'Ely' is not a number"),
         ('x,y\n1,"1,200"\n2,950\n', {}, "row 2, column 'y'.*thousands separator"),
         ("x,yield\n1,2\n2,4\n", {"response": "yeild"}, "Did you mean 'yield'"),

@@ -47,6 +47,15 @@ def test_broken_kernels(step, verdict, words):
     assert words in result.message
 
 
+def test_a_nan_in_the_first_step_alone_fails():
+    factors = iter([np.nan])
+
+    def step(x, target, rng):
+        return x * next(factors, 1)
+
+    assert check_kernel("linear_regression", step, seed=1).verdict == "fail"
+
+
 def test_a_pymc_step_as_a_class_or_an_instance():
     with case("gaussian_mean").model():
         instance = pm.Slice()

@@ -56,6 +56,7 @@ def test_a_baseline_shows_real_changes_and_not_noise(run):
     assert not compare([passed], rated(3))[0].regression
     undecided = replace(passed, verdict=Verdict.INCONCLUSIVE)
     assert compare([passed], [undecided])[0].regression
+    assert compare([], [undecided])[0].regression
     assert not compare([undecided], [passed])[0].regression
     assert compare(*([check_sampler("dice", "exact", seed=seed)] for seed in (1, 2))) == []
 

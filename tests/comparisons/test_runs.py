@@ -10,6 +10,7 @@ import pytest
 
 from exactzoo.comparisons import load_results
 from exactzoo.comparisons.files import output
+from exactzoo.comparisons.names import load
 
 SAMPLERS = """
 import os, pathlib, time
@@ -148,7 +149,10 @@ def test_a_dask_cluster_that_loses_a_worker(cli, tmp_path):
         ("check --option tune", "KEY=VALUE"),
         ("check --json nowhere/a.json", "there is no folder"),
         ("check --html .", "it is a folder"),
-        ("check --json mine.py", "not JSON"),
+        ("check --json mine.py --restart", "not a results file"),
+        ("check --sampler mine:good --markdown mine.py", "would overwrite"),
+        ("check --sampler exact --sampler mine:god", "Did you mean 'good'"),
+        ("check --sampler elsewhere/mine.py:good", "no such file"),
         ("check --response y", "needs --data"),
         ("check coin --draws a.csv --html a.csv", "would overwrite"),
         ("check coin --draws a.csv --sampler exact", "does not apply"),
@@ -160,6 +164,13 @@ def test_bad_usage_is_one_line_and_exit_code_2(cli, words, message):
     code, printed = cli(*words.split())
     assert (code, printed.count("\n")) == (2, 1)
     assert message in printed
+
+
+def test_two_files_with_one_name_are_different_samplers(tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "code.py").write_text(f"name = {folder!r}")
+    assert [load(f"{tmp_path / folder / 'code.py'}:name") for folder in "ab"] == ["a", "b"]
 
 
 def test_list(cli):
