@@ -132,9 +132,8 @@ def stages(rng, runs):
             flagged.append(False)
             failed += _sequential(lambda n: kind(rng, 1, n), 1e-5, 0.07).verdict == "fail"
         sequential.decide = original
-        confirmed = sum(
-            chains.assess(kind(rng, 1)).signals["scale"].p < confirm for _ in range(3 * runs)
-        )
+        signals = (chains.assess(kind(rng, 1)).signals.get("scale") for _ in range(3 * runs))
+        confirmed = sum(signal.p < confirm for signal in signals if signal)
         whole = sum(
             _sequential(lambda n: kind(rng, 1, n), NOMINAL, 0.07).verdict == "fail"
             for _ in range(runs // 2)

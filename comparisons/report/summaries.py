@@ -28,7 +28,7 @@ def headline(run: Results) -> str:
         failing = Counter(r.sampler for r in run.results if r.verdict == Verdict.FAIL)
         worst = [f"{name} ({n} case{'s' * (n > 1)})" for name, n in failing.most_common(4)]
         more = f" and {len(failing) - 4} more" if len(failing) > 4 else ""
-        sentence += f" Errors were found in {', '.join(worst)}{more}." if failing else ""
+        sentence += f" The failures are in {', '.join(worst)}{more}." if failing else ""
     return sentence + ("" if run.complete else " The run is unfinished.")
 
 

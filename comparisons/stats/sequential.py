@@ -61,7 +61,8 @@ class Rounds(Generic[S]):
         self._seconds_per_draw = 1e-12
 
     def affordable(self) -> int:
-        in_time = 0.6 * (self._deadline - time.monotonic()) / self._seconds_per_draw
+        # A run that overshoots is an error, so leave room for the machine to get much busier.
+        in_time = 0.35 * (self._deadline - time.monotonic()) / self._seconds_per_draw
         n = int(min(self._draws_left, in_time))
         return n if n >= self.shortest else 0
 
