@@ -51,9 +51,14 @@ class LocalLevel(Posterior):
         )
 
     def _sample(self, shape: Shape, rng: np.random.Generator) -> Draws:
-        z = rng.standard_normal((int(np.prod(shape)), len(self.centre)))
-        offsets = linalg.lapack.dtbtrs(self._root, z.T, overwrite_b=1)[0].T if z.size else z
-        return {"level": self.centre + offsets.reshape(*shape, len(self.centre))}
+        # Solve R x = z backwards in time, for all the draws at once.
+        above, diagonal = self._root
+        x = rng.standard_normal((len(diagonal), int(np.prod(shape))))
+        x /= diagonal[:, None]
+        for t in range(len(x) - 2, -1, -1):
+            x[t] -= above[t + 1] / diagonal[t] * x[t + 1]
+        x += self.centre[:, None]
+        return {"level": x.T.reshape(*shape, len(x))}
 
     def _logpdf(self, draws: Draws) -> Array:
         return standard_logpdf(self._standardise(draws)) + np.log(self._root[1]).sum()
