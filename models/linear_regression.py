@@ -16,6 +16,7 @@ def linear_regression(
     prior_cov: ArrayLike | None,
 ) -> pm.Model:
     """w ~ N(prior_mean, prior_cov) and y ~ N(Xw, noise_sd² I)."""
+    noise_sd = np.float64(noise_sd)  # PyMC 5 would hold a plain 0.5 in single precision
     with pm.Model(coords={"coef": range(np.shape(X)[1])}) as model:
         X_data = pm.Data("X", np.asarray(X, float), dims=("obs", "coef"))
         y_data = pm.Data("y_data", np.asarray(y, float), dims="obs")

@@ -12,10 +12,11 @@ def local_level(
     n = np.size(y)
     with pm.Model(coords={"time": range(n)}) as model:
         y_data = pm.Data("y_data", np.asarray(y, float), dims="time")
-        noise, step = pm.Data("noise_sd", float(noise_sd)), pm.Data("step_sd", float(step_sd))
+        # These are kept for `predict`. If `level` depended on one, PyMC 5 would redraw it there.
+        noise, _ = pm.Data("noise_sd", float(noise_sd)), pm.Data("step_sd", float(step_sd))
         first = pm.Normal.dist(mu=prior_mean, sigma=prior_sd)
         level = pm.GaussianRandomWalk(
-            "level", sigma=step, init_dist=first, steps=n - 1, dims="time"
+            "level", sigma=np.float64(step_sd), init_dist=first, steps=n - 1, dims="time"
         )
         pm.Normal("y", mu=level, sigma=noise, observed=y_data, dims="time")
     return model

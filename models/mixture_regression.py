@@ -21,6 +21,7 @@ def mixture_regression(
     """w ~ Σₖ prior_weightsₖ N(prior_meansₖ, prior_sdsₖ² I) and y ~ N(Xw, noise_sd² I)."""
     means = np.asarray(prior_means, float)
     sds, identity = np.asarray(prior_sds, float) * np.ones(len(means)), np.eye(means.shape[1])
+    noise_sd = np.float64(noise_sd)  # PyMC 5 would hold a plain 0.5 in single precision
     with pm.Model(coords={"coef": range(len(identity))}) as model:
         X_data = pm.Data("X", np.asarray(X, float), dims=("obs", "coef"))
         y_data = pm.Data("y_data", np.asarray(y, float), dims="obs")

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 def ordered_means(y: ArrayLike, *, noise_sd: float, prior_mean: float, prior_sd: float) -> pm.Model:
     """θ is two sorted draws of N(prior_mean, prior_sd²), and yᵢⱼ ~ N(θⱼ, noise_sd²)."""
+    noise_sd = np.float64(noise_sd)  # PyMC 5 would hold a plain 0.5 in single precision
     with pm.Model(coords={"group": range(2)}) as model:
         y_data = pm.Data("y_data", np.asarray(y, float), dims=("obs", "group"))
         theta = pm.Normal(

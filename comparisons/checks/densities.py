@@ -89,7 +89,7 @@ class Densities:
     def at(self, points: Draws) -> Parts:
         """The density of the named variables, with the Jacobian from any that they derive from."""
         model, x = self.model, self.target.unconstrain(points)
-        outside = ~np.isfinite(x).all(1)
+        outside = np.asarray(~np.isfinite(x).all(1))
         x[outside] = self.target.initial
         try:
             prior = sum(model.logp([rv], jacobian=rv.name not in self.names) for rv in self.free)

@@ -2,10 +2,10 @@
 
 import argparse
 import io
-import os
 import sys
 from pathlib import Path
 
+from ..files.output import require_writable, write
 from ..lessons import LESSONS, lesson_name, script
 
 
@@ -50,12 +50,8 @@ def _check(name: str | None, paths: dict[str, Path]) -> None:
         if option == "mark":
             if len(paths) > 1:
                 raise ValueError("--mark writes nothing, so it takes no other option")
-        elif path.is_dir():
-            raise ValueError(f"cannot write {path}: it is a folder")
-        elif not path.parent.is_dir():
-            raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
-        elif not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise ValueError(f"cannot write {path}: permission denied")
+        else:
+            require_writable(path)
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise ValueError(f"--{' and --'.join(paths)} need a file each, but two are the same")
     if "html" in paths and paths["html"].suffix in (".ipynb", ".py"):
@@ -110,7 +106,7 @@ def _write_page(names: list[str], path: Path) -> int:
 
 def _write(path: Path, text: str) -> None:
     try:
-        path.write_text(text, encoding="utf-8")
+        write(path, text)
     except OSError as error:
         raise ValueError(f"cannot write {path}: {error.strerror}") from None
 

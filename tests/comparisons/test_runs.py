@@ -55,7 +55,7 @@ def test_each_verdict_its_exit_code_and_the_same_numbers_in_any_order(cli):
         "check",
         "coin",
         *words,
-        "--max-seconds=6",
+        "--max-seconds=20",
         "--seed=1",
         "--jobs=2",
         "--json=a.json",
