@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...analytic import arguments
-from ..result import Verdict
+from ..result import Finding, Verdict
 from ..stats.decision import MIN_ESS
 from ..stats.evidence import LEVELS
 from ..stats.sequential import Outcome
@@ -62,7 +62,7 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
     if outcome.verdict == "fail":
         found = fields["findings"] = explain.findings(sample.reference, seen, outcome.alarms)
         means_right = "mean" not in outcome.alarms and all(f.kind != "mean" for f in found)
-        fields["message"] = wording.message(found, means_right)
+        fields["message"] = wording.message(found, means_right) + _laggard(outcome, found[0])
     elif outcome.verdict == "pass":
         bound = fields["bound"]
         fields["message"] = (
@@ -72,6 +72,18 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
     else:
         fields["draws_needed"], fields["message"] = _undecided(outcome, tolerance * shown)
     return fields | {"sketch": partial(sketch, sample, fields.get("findings", []))}
+
+
+def _laggard(outcome: Outcome[Observation], first: Finding) -> str:
+    """A variable that mixes far more slowly than the rest is often the source of their errors,
+    while its own error is too uncertain to come first."""
+    seen = outcome.assessment
+    ess, coordinate = seen.slowest
+    name = outcome.sample.reference.coordinates[coordinate]
+    lags = ess < np.median(seen.evidence.tallies["mean"].ess) / 4
+    if not lags or name == first.variable or first.kind == "wild":
+        return ""
+    return f" {name} mixes far more slowly than the rest, and may be the source."
 
 
 def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | None, str]:
