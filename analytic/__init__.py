@@ -1,52 +1,68 @@
 """Exact posteriors and the lectures' formulas, in NumPy and SciPy alone."""
 
-from .bounded_mean import bounded_mean
-from .change_point import change_point
-from .coin import coin
-from .consistency import (
+from .core.posterior import Posterior
+from .core.predictive import Predictive
+from .families.bounded_mean import bounded_mean
+from .families.change_point import change_point
+from .families.coin import coin
+from .families.dice import dice
+from .families.gaussian_mean import gaussian_mean
+from .families.gaussian_process import gaussian_process
+from .families.hierarchical_means import hierarchical_means
+from .families.linear_regression import LinearRegression, linear_regression
+from .families.linear_regression_unknown_noise import linear_regression_unknown_noise
+from .families.local_level import local_level
+from .families.mixture_regression import mixture_regression
+from .families.multivariate_gaussian import multivariate_gaussian
+from .families.ordered_means import ordered_means
+from .families.poisson_rate import poisson_rate
+from .lecture.consistency import (
     coin_miss_probability,
     coin_mle_distribution,
     gaussian_mean_miss_probability,
 )
-from .dice import dice
-from .estimator_errors import coin_estimator_error, estimator_error, noise_variance_error
-from .expected_loss import ridge_expected_loss
-from .fisher import (
+from .lecture.estimator_errors import coin_estimator_error, estimator_error, noise_variance_error
+from .lecture.expected_loss import ridge_expected_loss
+from .lecture.fisher import (
     coin_information,
     cramer_rao_bound,
     gaussian_mean_information,
     regression_information,
 )
-from .gaussian_density import (
+from .lecture.gaussian_density import (
     gaussian_logpdf,
     gaussian_pdf,
     multivariate_gaussian_logpdf,
     multivariate_gaussian_pdf,
 )
-from .gaussian_mean import gaussian_mean
-from .gaussian_process import gaussian_process
-from .gaussian_sampling import gaussian_from_uniform, sample_gaussian, sample_multivariate_gaussian
-from .hierarchical_means import hierarchical_means
-from .information import bernoulli_entropy, bernoulli_kl, gaussian_kl
-from .likelihoods import (
+from .lecture.gaussian_sampling import (
+    gaussian_from_uniform,
+    sample_gaussian,
+    sample_multivariate_gaussian,
+)
+from .lecture.information import bernoulli_entropy, bernoulli_kl, gaussian_kl
+from .lecture.likelihoods import (
     coin_log_likelihood,
     gaussian_mean_log_likelihood,
     regression_log_likelihood,
 )
-from .linear_regression import linear_regression
-from .linear_regression_unknown_noise import linear_regression_unknown_noise
-from .local_level import local_level
-from .maximum_a_posteriori import coin_map, gaussian_mean_map, regression_map, ridge, ridge_penalty
-from .maximum_likelihood import coin_mle, gaussian_mean_mle, plug_in_prediction, regression_mle
-from .mixture_regression import mixture_regression
-from .multivariate_gaussian import multivariate_gaussian
-from .ordered_means import ordered_means
-from .poisson_rate import poisson_rate
-from .posterior import Posterior
-from .predictive import Predictive
-from .sequential import update_coin, update_gaussian_mean, update_regression
+from .lecture.maximum_a_posteriori import (
+    coin_map,
+    gaussian_mean_map,
+    regression_map,
+    ridge,
+    ridge_penalty,
+)
+from .lecture.maximum_likelihood import (
+    coin_mle,
+    gaussian_mean_mle,
+    plug_in_prediction,
+    regression_mle,
+)
+from .lecture.sequential import update_coin, update_gaussian_mean, update_regression
 
 __all__ = [
+    "LinearRegression",
     "Posterior",
     "Predictive",
     "bernoulli_entropy",

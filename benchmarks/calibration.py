@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import chains
 import numpy as np
 from common import rate, table
+from common import sampler as prepared
 
 from exactzoo import comparisons
-from exactzoo.comparisons.checks.observation import observe
-from exactzoo.comparisons.checks.reference import Reference
-from exactzoo.comparisons.samplers import resolve
+from exactzoo.comparisons import Draws
+from exactzoo.comparisons.cases.reference import Reference
+from exactzoo.comparisons.diagnosis.observation import observe
 from exactzoo.comparisons.stats import sequential
 from exactzoo.comparisons.stats.decision import Assessment
 
@@ -49,13 +50,14 @@ def real_nuts(rng, runs):
     """Ordinary 4 x 1,000 runs. PyMC's own NUTS is much slower, so it gets fewer of them."""
 
     def row(sampler, name, runs):
-        case, nuts = comparisons.case(name), resolve(sampler, {}).function
+        case = comparisons.case(name)
         options = {"predictive": False} if sampler == "pymc-nuts" else {}
+        nuts = prepared(sampler, case, **options)
         alarms = passes = 0
         for _ in range(runs):
-            idata = nuts(case, chains=4, draws=1000, seed=int(rng.integers(2**31)), **options).draws
+            idata = nuts(chains=4, draws=1000, seed=int(rng.integers(2**31))).draws
             draws = {key: idata["posterior"][key].values for key in case.exact.shapes}
-            sample = observe(Reference.of(case, False), draws, rng)
+            sample = observe(Reference.of(case, False), Draws(draws), rng)
             alarms += sequential.decide(sample, NOMINAL, 0.25).verdict == "fail"
             passes += sequential.decide(sample, 1e-3, 0.25).verdict == "pass"
         return [sampler, name, f"{runs:,}", rate(alarms, runs), rate(passes, runs)]
@@ -78,7 +80,7 @@ def families(rng, runs):
             draws = case.exact.sample((4, 300), rng)
             held = np.minimum(np.cumsum(rng.random((4, 500)) < 0.5, axis=1), 299)
             draws = {key: x[np.arange(4)[:, None], held] for key, x in draws.items()}
-            draws["y_new"] = case.predictive.given(draws).sample(rng)
+            draws = Draws(draws, case.predictive.given(draws).sample(rng))
             sample = observe(Reference.of(case, True), draws, rng)
             alarms += bool(Assessment(sample.evidence).alarms(NOMINAL))
         return [name, rate(alarms, runs // 4)]

@@ -4,6 +4,8 @@ import time
 
 from scipy import stats
 
+from exactzoo.comparisons.samplers.registry import resolve
+
 
 def table(title, header, rows):
     """Print Markdown as the rows come."""
@@ -26,3 +28,10 @@ def seconds(call, repeats=1, clock=time.perf_counter):
         call()
         times.append(clock() - start)
     return min(times)
+
+
+def sampler(name, case, **options):
+    """`run(chains=, draws=, seed=)` of a named sampler."""
+    adapter = resolve(name, options).adapter
+    adapter.prepare(case, **options)
+    return adapter.run

@@ -7,14 +7,14 @@ import warnings
 
 import numpy as np
 from arviz_stats.base import array_stats
+from common import sampler as prepared
 from common import table
 from scipy import special, stats
 
 from exactzoo import comparisons
-from exactzoo.comparisons.checks.named_draws import named_draws
-from exactzoo.comparisons.checks.observation import Impossible, observe
-from exactzoo.comparisons.checks.reference import Reference
-from exactzoo.comparisons.samplers import resolve
+from exactzoo.comparisons.cases.reference import Reference
+from exactzoo.comparisons.diagnosis.observation import Impossible, observe
+from exactzoo.comparisons.draws.from_memory import as_draws
 from exactzoo.comparisons.samplers.gallery import FAULTS
 from exactzoo.comparisons.stats.decision import Assessment
 
@@ -93,23 +93,23 @@ RULES = {
 
 def rejections(case, sampler, rng, runs, lengths):
     """For each length in turn, the share of runs that each rule rejects. Ours comes first."""
-    function, chains = resolve(sampler, {}).function, 4 if "100d" in case.name else CHAINS
+    function, chains = prepared(sampler, case), 4 if "100d" in case.name else CHAINS
     for length in lengths:
         counts = np.zeros(1 + len(RULES))
         # One call makes all the runs, except where chains within a run are tied together.
         together = 1 if any(word in sampler for word in ("hastings", "shared")) else runs
         for _ in range(runs // together):
             run = function(
-                case, chains=chains * together, draws=int(length), seed=int(rng.integers(2**31))
+                chains=chains * together, draws=int(length), seed=int(rng.integers(2**31))
             )
-            made = named_draws(case, run.draws)
+            made = as_draws(case.expected, run.draws).named
             truth = case.once(
                 ("truth", "y_new" in made), lambda made=made: Truth(case, "y_new" in made, rng)
             )
             for start in range(0, chains * together, chains):
                 draws = {key: x[start : start + chains] for key, x in made.items()}
                 try:
-                    sample = observe(truth.reference, draws, rng)
+                    sample = observe(truth.reference, as_draws(case.expected, draws), rng)
                     counts[0] += bool(Assessment(sample.evidence).alarms(1e-3))
                 except Impossible:
                     counts[0] += 1

@@ -8,7 +8,7 @@ import warnings
 import chains
 import numpy as np
 from calibration import distorted
-from common import seconds, table
+from common import sampler, seconds, table
 from scipy import special, stats
 
 from exactzoo import comparisons
@@ -71,8 +71,7 @@ def sbc(rng, runs):
     import pymc as pm
     import simuk
 
-    from exactzoo.comparisons.samplers import resolve
-    from exactzoo.comparisons.samplers.with_pymc import quiet
+    from exactzoo.comparisons.common.quiet import quiet
 
     def model():
         with pm.Model() as built:
@@ -118,10 +117,11 @@ def sbc(rng, runs):
             ),
         }
 
-    case, nuts = comparisons.case("gaussian_mean"), resolve("pymc-nuts", {}).function
+    case = comparisons.case("gaussian_mean")
+    nuts = sampler("pymc-nuts", case, predictive=False)
 
     def narrow(case, **size):
-        theta = nuts(case, predictive=False, **size).draws["posterior"]["theta"].values
+        theta = nuts(**size).draws["posterior"]["theta"].values
         return {"theta": case.exact.mean["theta"] + 0.95 * (theta - case.exact.mean["theta"])}
 
     start = time.process_time()

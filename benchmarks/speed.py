@@ -17,11 +17,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import seconds, table
+from common import sampler, seconds, table
 
 from exactzoo import analytic, comparisons
-from exactzoo.comparisons.files.results import Results
-from exactzoo.comparisons.samplers import resolve
+from exactzoo.comparisons.results.file import Results
 
 EXACTZOO = [shutil.which("exactzoo", path=Path(sys.executable).parent)]
 rng = np.random.default_rng()
@@ -129,15 +128,11 @@ def lecture():
 def overhead():
     """The bare sampler is the adapter alone, making the same calls."""
     for name in ("pymc-nuts", "nutpie"):
-        case, function, calls = (
-            comparisons.case("linear_regression", noise_sd=0.5),
-            resolve(name, {}).function,
-            [],
-        )
+        case, calls = comparisons.case("linear_regression", noise_sd=0.5), []
 
-        def timed(case, function=function, calls=calls, **size):
+        def timed(case, name=name, calls=calls, **size):
             start = time.perf_counter()
-            run = function(case, **size)
+            run = case.once(name + " adapter", lambda: sampler(name, case))(**size)
             calls.append(time.perf_counter() - start)
             return run
 
@@ -200,7 +195,7 @@ def whitening():
             for call in (partial(case.exact.sample, n, rng), partial(case.exact.whiten, values))
         ]
         length = 500 if case.discrete or family == "local_level" else 10_000
-        run = resolve(name, {}).function(case, chains=2, draws=length, seed=1)
+        run = sampler(name, case)(chains=2, draws=length, seed=1)
         yield row(
             f"Exact draws or whitening, {family}",
             max(times),

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -35,9 +36,11 @@ def cli(capsys, tmp_path, monkeypatch):
     from exactzoo.comparisons.cli import main
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # loading a user's module adds its folder
 
     def run(*words):
         code = main([str(word) for word in words])
         return code, "".join(capsys.readouterr())
 
-    return run
+    yield run
+    sys.modules.pop("mine", None)

@@ -5,10 +5,10 @@ import pytest
 from scipy import special, stats
 
 from exactzoo import comparisons
-from exactzoo.comparisons.checks.densities import Densities
-from exactzoo.comparisons.checks.reference import Reference
-from exactzoo.comparisons.samplers.with_pymc import predict
-from exactzoo.comparisons.target import INTERPRETED, Target
+from exactzoo.comparisons.cases.reference import Reference
+from exactzoo.comparisons.samplers.adapters.with_pymc import predict
+from exactzoo.comparisons.targets.densities import Densities
+from exactzoo.comparisons.targets.with_pymc import INTERPRETED, PyMCTarget
 
 RATE = 1e-7  # of each statistical assertion, for any seed
 
@@ -24,7 +24,7 @@ def size(case):
 
 def test_pymc_density_is_exact_density_plus_evidence(case):
     draws = case.exact.sample(12, 1)
-    found = Densities(case.model(), case).at(draws).total
+    found = Densities(case.model(), case.exact.shapes).at(draws).total
     expected = case.exact.logpdf(draws) + case.exact.log_evidence
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-6)
 
@@ -45,7 +45,7 @@ def test_whitening_carries_the_density(case):
     """p(x) = φ(z) |dz/dx|, near the centre and several sds out."""
     if case.discrete or len(case.exact.coordinates) > 20:
         pytest.skip("needs a small, smooth map")
-    target = Target(case.model(), case.exact.shapes, INTERPRETED)
+    target = PyMCTarget(case.model(), case.exact.shapes, INTERPRETED)
     x = target.unconstrain(case.exact.sample(200, 4))
     scale = np.subtract(*np.quantile(x, [0.75, 0.25], axis=0))
     x = np.concatenate([x[:3], x[3:6] + (x[3:6] - np.median(x, axis=0))])
@@ -102,9 +102,9 @@ def test_pymc_predictive_is_exact(family):
     import pytensor
 
     case = comparisons.case(family)
-    target = Target(case.model(), case.exact.shapes, INTERPRETED)
+    target = PyMCTarget(case.model(), case.exact.shapes, INTERPRETED)
     draws = case.exact.sample((2, 400), 7)
-    free = Target(target.model, [rv.name for rv in target.model.free_RVs], INTERPRETED)
+    free = PyMCTarget(target.model, [rv.name for rv in target.model.free_RVs], INTERPRETED)
     with pytensor.config.change_flags(mode="FAST_COMPILE"):
         new = predict(case, free.constrain(target.unconstrain(draws)), 8)
     result = comparisons.check_draws(case, draws, predictive=new, false_alarm_rate=RATE)

@@ -1,18 +1,21 @@
 """Check draws that already exist."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ..result import Result, Verdict
+from ..cases.case import Case
+from ..cases.reference import Reference
+from ..cases.zoo import as_case
+from ..common.seeds import chosen_seed, tie_breaker
+from ..diagnosis import rounding
+from ..diagnosis.conclude import conclude
+from ..diagnosis.observation import observe
+from ..draws.from_memory import as_draws
+from ..results.record import Conclusion, Verdict
+from ..results.result import Result
 from ..stats.sequential import decide
-from ..zoo import NEW, Case, as_case
-from . import conclude
-from .named_draws import divergences, library, named_draws
-from .observation import Impossible, observe
-from .reference import Reference
-from .rounding import excuse
+from . import frame
 
 
 def check_draws(
@@ -30,38 +33,34 @@ def check_draws(
     `(chain, draw, new input)`, each row made from the matching draw. `seed` only breaks the ties
     of discrete variables.
     """
-    start, case, seed = time.perf_counter(), as_case(case), conclude.chosen_seed(seed)
-    settings = conclude.limits(false_alarm_rate, tolerance)
-    named = named_draws(case, draws, predictive)
-    chains, length = next(iter(named.values())).shape[:2]
-    try:
-        reference, rng = Reference.of(case, NEW in named), tie_breaker(seed)
-        outcome = decide(observe(reference, named, rng), false_alarm_rate, tolerance)
-        fields = conclude.conclude(outcome, tolerance)
-        if outcome.alarms and (
-            precision := excuse(reference, named, outcome.alarms, false_alarm_rate, rng)
+    start, case, seed = time.perf_counter(), as_case(case), chosen_seed(seed)
+    settings = frame.limits(false_alarm_rate, tolerance)
+    given = as_draws(case.expected, draws, predictive)
+
+    def judge() -> Conclusion:
+        reference, rng = Reference.of(case, given.predictions is not None), tie_breaker(seed)
+        outcome = decide(observe(reference, given, rng), false_alarm_rate, tolerance)
+        conclusion = conclude(outcome, tolerance)
+        if not (
+            outcome.alarms
+            and given.precision
+            and rounding.excuses(reference, given, outcome.alarms, false_alarm_rate, rng)
         ):
-            text = (
-                f"The draws have only {precision}, and exact draws fail the same tests "
-                "when rounded so. Save more digits."
-            )
-            fields |= {"verdict": Verdict.INCONCLUSIVE, "message": text, "findings": []}
-    except Impossible as error:
-        fields = conclude.impossible(error)
-    return Result(
+            return conclusion
+        text = (
+            f"The draws have only {given.precision.description}, and exact draws fail the same "
+            "tests when rounded so. Save more digits."
+        )
+        return replace(conclusion, verdict=Verdict.INCONCLUSIVE, message=text, findings=[])
+
+    return frame.result(
+        frame.settle(judge),
+        start,
         case=case.name,
         sampler="draws",
-        draws=chains * length,
-        divergences=divergences(draws),
-        library=library(draws),
+        draws=given.size,
+        divergences=given.divergences,
+        library=given.library,
         seed=seed,
-        settings=settings | {"chains": chains},
-        versions=conclude.versions(),
-        seconds=time.perf_counter() - start,
-        **fields,
+        settings=settings | {"chains": given.shape[0]},
     )
-
-
-def tie_breaker(seed: int) -> np.random.Generator:
-    """A stream of its own: the draws may well come from `default_rng(seed)`."""
-    return np.random.default_rng([seed, 0x7A005EED, 0x71E5])

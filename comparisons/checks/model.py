@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ...analytic.arguments import Array
-from ...analytic.posterior import Draws
-from ..result import Finding, Result, Verdict
-from ..samplers.with_pymc import quiet
-from ..zoo import Case, as_case
-from . import conclude, slips
-from .densities import PRECISION, Densities, Parts, strays, varies
+from ..cases.case import Case
+from ..cases.zoo import as_case
+from ..common.quiet import quiet
+from ..common.types import Array, Values
+from ..diagnosis import model_slips
+from ..results.record import Conclusion, Finding, Verdict
+from ..results.result import Result
+from ..targets.densities import PRECISION, Densities, Parts, strays, varies
+from . import frame
 
 POINTS = 8  # at each distance
 DISTANCES = [3, 10, 30, 1e2, 1e3, 1e4, 1e6]  # in posterior sds, in unconstrained space
@@ -31,24 +33,25 @@ def check_model(case: Case | str, model: Any) -> Result:
     """
     start, case = time.perf_counter(), as_case(case)
     with quiet():
-        theirs = Densities(model, case)
-        found = theirs.extra_variables() or _compare(case, theirs)
+        found = _compare(case, Densities(model, case.exact.shapes))
     passed = "The log density is the exact one plus a constant, near the posterior and far out."
-    return Result(
-        case=case.name,
-        sampler="your model",
+    conclusion = Conclusion(
         verdict=Verdict.FAIL if found else Verdict.PASS,
         message=f"{found[0].text}." if found else passed,
         findings=found,
-        versions=conclude.versions(),
-        seconds=time.perf_counter() - start,
     )
+    return frame.result(conclusion, start, case=case.name, sampler="your model")
 
 
 def _compare(case: Case, theirs: Densities) -> list[Finding]:
-    if slip := slips.broadcast(theirs, case):
+    if extra := theirs.extra_variables():
+        text = f"The model has unknowns that the case does not: {', '.join(extra)}"
+        return [
+            Finding(extra[0], "prior", 0, 0, 0, f"{text}. It should have only {theirs.expected}")
+        ]
+    if slip := model_slips.broadcast(theirs, case):
         return [_finding(case, "likelihood", f"The likelihood differs: {slip}")]
-    ours = case.once(Densities, lambda: Densities(case.model(), case))
+    ours = case.once(Densities, lambda: Densities(case.model(), case.exact.shapes))
     points = _points(case, ours)
     exact, own, given = case.exact.logpdf(points), ours.at(points), theirs.at(points)
     usable = np.isfinite(exact) & np.isfinite(own.total) & ours.steady(points, own)
@@ -73,7 +76,9 @@ def _compare(case: Case, theirs: Densities) -> list[Finding]:
     own, given = (Parts(*(part[keep] for part in parts)) for parts in (own, given))
     if not (kind := _differing_part(own, given, exact[keep])):
         return []
-    cause = slips.missing_observed(theirs) or slips.wrong_argument(case, points, given.total)
+    cause = model_slips.missing_observed(theirs) or model_slips.wrong_argument(
+        case, points, given.total
+    )
     gap = float(np.std((given.total - exact[keep])[:POINTS]))
     return [_finding(case, kind, f"{OPENINGS[kind]}: {cause}" if cause else OPENINGS[kind], gap)]
 
@@ -96,7 +101,7 @@ def _differing_part(own: Parts, given: Parts, exact: Array) -> str | None:
     return {(True, False): "prior", (False, True): "likelihood"}.get(wrong, "prior and likelihood")
 
 
-def _points(case: Case, ours: Densities) -> Draws:
+def _points(case: Case, ours: Densities) -> Values:
     """Exact draws, and then exact draws pushed away from their centre, both ways."""
     rng, target = np.random.default_rng(0), ours.target
     near = target.unconstrain(case.exact.sample(max(POINTS, min(3000 // target.dim, 500)), rng))
@@ -116,7 +121,7 @@ def _points(case: Case, ours: Densities) -> Draws:
     return points
 
 
-def _clearly_outside(case: Case, draws: Draws) -> Array:
+def _clearly_outside(case: Case, draws: Values) -> Array:
     """Outside the support, and not merely rounded onto its edge."""
     outside = []
     for name, x in draws.items():
@@ -125,11 +130,10 @@ def _clearly_outside(case: Case, draws: Draws) -> Array:
     return np.logical_or.reduce(outside)
 
 
-def _first(points: Draws, mask: Array) -> str:
+def _first(points: Values, mask: Array) -> str:
     with np.printoptions(precision=4, threshold=6, legacy="1.25"):
-        return ", ".join(f"{name} = {np.array(x[mask][0])}" for name, x in points.items()).replace(
-            "\n", ""
-        )
+        parts = [f"{name} = {np.array(x[mask][0])}" for name, x in points.items()]
+    return ", ".join(parts).replace("\n", "")
 
 
 def _finding(case: Case, kind: str, text: str, size: float = 0.0) -> Finding:

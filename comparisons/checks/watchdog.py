@@ -9,13 +9,15 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import TypeVar
 
-from ..samplers.run import NotApplicable
+from ..results.record import Settled, Verdict
 
 T = TypeVar("T")
 
 
-class Broken(Exception):
+class Broken(Settled):
     """The code under test crashed, ran out of time, or returned something unusable."""
+
+    verdict = Verdict.ERROR
 
 
 def guarded(what: str, call: Callable[[], T], seconds: float) -> T:
@@ -40,7 +42,7 @@ def guarded(what: str, call: Callable[[], T], seconds: float) -> T:
     if not finished:
         raise Broken(f"The {what} ran out of time. If it is only slow, raise max_seconds.")
     error = future.exception()
-    if error is None or isinstance(error, NotApplicable | KeyboardInterrupt):
+    if error is None or isinstance(error, Settled | KeyboardInterrupt):
         return future.result()
     place = traceback.extract_tb(error.__traceback__)[-1]
     detail = " ".join(str(error).split())[:400]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..names import unknown
+from ..common.names import unknown
 from . import check, check_model, export, learn, listing, report
 
 COMMANDS = {

@@ -6,23 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..catalogue import ENTRIES, cases
-from ..files.results import Results
-from ..names import source_file, unknown
-from ..result import Result
-from . import outputs, own_data
+from ..cases.catalogue import ENTRIES, cases
+from ..common.names import flag, source_file, unknown
+from ..results.file import Results
+from ..results.result import Result
+from . import outputs, own_data, sampling
 
-SAMPLING = (
-    "sampler",
-    "option",
-    "chains",
-    "max_draws",
-    "max_seconds",
-    "replicates",
-    "jobs",
-    "scheduler",
-    "restart",
-)
+SAMPLING = ("sampler", "option", *sampling.BUDGET, "jobs", "scheduler")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -108,21 +98,14 @@ def run(args: argparse.Namespace) -> int:
     sources = [source_file(spec.split(",")[0]) for spec in args.sampler or []]
     baseline = outputs.prepare(args, [args.data, args.new, *sources, *(args.draws or [])])
     problem = own_data.problem(args, names)
-    limits = {
-        k: getattr(args, k)
-        for k in ("tolerance", "false_alarm_rate")
-        if getattr(args, k) is not None
-    }
+    own_case = problem.case if problem else None
+    limits = sampling.given(args, sampling.RATES)
     if args.draws:
-        done = _check_files(args, names, problem.case if problem else None, limits)
+        done = _check_files(args, names, own_case, limits)
     elif args.rename:
         raise ValueError("--rename needs --draws")
     else:
-        from .sampling import check_samplers
-
-        done = check_samplers(
-            args, names or cases("lecture"), problem.case if problem else None, limits
-        )
+        done = sampling.check_samplers(args, names or cases("lecture"), own_case, limits)
     if problem:
         print(own_data.estimates(problem, done.results[0]), end="\n\n")
     return outputs.finish(args, done, baseline)
@@ -131,13 +114,12 @@ def run(args: argparse.Namespace) -> int:
 def _check_files(
     args: argparse.Namespace, names: list[str], own_case: Any, limits: dict[str, Any]
 ) -> Results:
+    from ..cases.zoo import read_draws
     from ..checks.draws import check_draws
-    from ..files.draws import read_draws
     from ..runs.resume import require_replaceable
 
-    for name in SAMPLING:
-        if getattr(args, name) is not None and name != "restart":
-            raise ValueError(f"--{name.replace('_', '-')} does not apply to --draws")
+    for name in sampling.given(args, SAMPLING):
+        raise ValueError(f"{flag(name)} does not apply to --draws")
     if len(names) != 1:
         raise ValueError(
             "--draws needs exactly one case, named before it: `check CASE --draws FILE`"
@@ -150,9 +132,8 @@ def _check_files(
     draws = read_draws(case, args.draws, rename=dict(pair.split("=") for pair in args.rename))
     result: Result = check_draws(case, draws, seed=args.seed or 0, **limits)
     words = ["exactzoo", "check", names[0], "--draws", *map(str, args.draws), *own_data.words(args)]
-    words += [f"--rename={pair}" for pair in args.rename] + [
-        f"--{k.replace('_', '-')}={v}" for k, v in limits.items()
-    ]
+    words += [f"--rename={pair}" for pair in args.rename]
+    words += [f"{flag(key)}={value}" for key, value in limits.items()]
     result = replace(
         result, command=shlex.join(words), library=", ".join(path.name for path in args.draws)
     )

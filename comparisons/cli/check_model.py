@@ -4,7 +4,7 @@ import argparse
 import inspect
 from typing import Any
 
-from ..names import load
+from ..common.names import load
 from . import outputs, own_data
 
 
@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ..cases.zoo import case
     from ..checks.model import check_model
-    from ..zoo import case
 
     problem = own_data.problem(args, [args.case])
     chosen = problem.case if problem else case(args.case)

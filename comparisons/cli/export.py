@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..files.export import export
+    from ..cases.export import export
 
     print(*export(args.case, args.folder, draws=args.draws, seed=args.seed), sep="\n")
     return 0

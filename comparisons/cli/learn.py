@@ -5,8 +5,9 @@ import io
 import sys
 from pathlib import Path
 
-from ..files.output import require_writable, write
-from ..lessons import LESSONS, lesson_name, script
+from ..common.output import require_writable, write
+from ..lessons.engine import script
+from ..lessons.engine.course import LESSONS, lesson_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     if args.mark:
         return _mark(name, args.mark)
     if not paths:
-        from ..lessons.terminal import show
+        from ..lessons.engine.terminal import show
 
         return _exit_code({name: show(name, script.run(name))})
     _hand_out(name, args.notebook, args.exercise)
@@ -67,7 +68,7 @@ def _list() -> int:
 
 
 def _mark(name: str, path: Path) -> int:
-    from ..lessons.exercises import mark_file
+    from ..lessons.engine.exercises import mark_file
 
     mark = mark_file(name, path)
     print(mark)
@@ -78,7 +79,7 @@ def _hand_out(name: str, notebook_path: Path | None, exercise_path: Path | None)
     """Write the files that a student edits, unless that would lose an edit."""
     files = {}
     if notebook_path:
-        from ..lessons.notebook import notebook
+        from ..lessons.engine.notebook import notebook
 
         files[notebook_path] = notebook(name), f"Open it with: jupyter lab {notebook_path}"
     if exercise_path:
@@ -88,31 +89,24 @@ def _hand_out(name: str, notebook_path: Path | None, exercise_path: Path | None)
         if path.is_file() and path.read_text(encoding="utf-8", errors="replace") not in ("", text):
             raise ValueError(f"{path} exists and may hold your work. Delete it, or use a new name.")
     for path, (text, advice) in files.items():
-        _write(path, text)
+        write(path, text)
         print(f"Wrote {path}. {advice}")
 
 
 def _write_page(names: list[str], path: Path) -> int:
-    from ..lessons.page import page
+    from ..lessons.engine.page import page
 
     lessons = {}
     for name in names:
         print(f"Running lesson {script.title(name)}", file=sys.stderr)
         lessons[name] = list(script.run(name))
-    _write(path, page(lessons))
+    write(path, page(lessons))
     print(f"Wrote {path}")
     return _exit_code(lessons)
 
 
-def _write(path: Path, text: str) -> None:
-    try:
-        write(path, text)
-    except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror}") from None
-
-
 def _exit_code(lessons: dict[str, list[script.Block]]) -> int:
-    from ..lessons.agreement import Agreement
+    from ..lessons.engine.agreement import Agreement
 
     differing = [
         name

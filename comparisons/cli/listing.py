@@ -3,10 +3,10 @@
 import argparse
 import json
 
-from ..catalogue import ENTRIES, cases
-from ..lessons import LESSONS
-from ..samplers import ADAPTERS, GALLERY, sampler_names
+from ..cases.catalogue import ENTRIES, cases
+from ..lessons.engine.course import LESSONS
 from ..samplers.gallery import FAULTS
+from ..samplers.registry import GALLERY, NAMED, sampler_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
             ],
             "samplers": [
                 {"name": name, "summary": adapter.summary, "installed": name in installed}
-                for name, adapter in (ADAPTERS | GALLERY).items()
+                for name, adapter in (NAMED | GALLERY).items()
             ],
             "lessons": [{"name": name, "question": question} for name, question in LESSONS.items()],
         }
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
             "Samplers": {
                 name: adapter.summary
                 + ("" if name in installed else f" (needs `pip install {adapter.extra}`)")
-                for name, adapter in ADAPTERS.items()
+                for name, adapter in NAMED.items()
             },
             "Faulty samplers (each has a twin, correct-NAME)": {
                 f"faulty-{name}": f"{fault.summary}; try {fault.case}"

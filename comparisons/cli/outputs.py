@@ -4,10 +4,11 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..files.output import require_writable, write
-from ..files.results import Results, load_results
+from ..common.output import require_writable, write
 from ..report.baseline import compare
-from ..result import Result, Verdict
+from ..results.file import Results, load_results
+from ..results.record import Verdict
+from ..results.result import Result
 
 FORMS = {
     "html": "a self-contained page",
@@ -65,10 +66,6 @@ def finish(args: argparse.Namespace, run: Results, baseline: Results | None) -> 
 
 def exit_code(results: list[Result]) -> int:
     verdicts = {result.verdict for result in results}
-    return (
-        1
-        if verdicts & {Verdict.FAIL, Verdict.ERROR}
-        else 3
-        if Verdict.INCONCLUSIVE in verdicts
-        else 0
-    )
+    if verdicts & {Verdict.FAIL, Verdict.ERROR}:
+        return 1
+    return 3 if Verdict.INCONCLUSIVE in verdicts else 0

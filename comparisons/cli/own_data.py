@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..report import text
-from ..result import Result
+from ..common.names import flag
+from ..results import text
+from ..results.result import Result
 
 if TYPE_CHECKING:
-    from ..files.data import Problem
+    from ..cases.own_data import Problem
 
 NUMBERS = {
     "noise_sd": "known noise sd (default: estimated from the residuals)",
@@ -21,6 +22,7 @@ LISTS = {
     "prior_mean": "one, or one for each coefficient (0)",
     "prior_sd": "one, or one for each coefficient (default: flat)",
 }
+OPTIONS = ("response", "predictors", "no_intercept", "new", *LISTS, *NUMBERS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,47 +35,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-intercept", action="store_true", default=None)
     group.add_argument("--new", type=Path, metavar="FILE", help="a table of inputs to predict at")
     for name, meaning in LISTS.items():
-        group.add_argument(
-            f"--{name.replace('_', '-')}", type=float, nargs="+", metavar="X", help=meaning
-        )
+        group.add_argument(flag(name), type=float, nargs="+", metavar="X", help=meaning)
     for name, meaning in NUMBERS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=meaning)
+        group.add_argument(flag(name), type=float, metavar="X", help=meaning)
 
 
 def problem(args: argparse.Namespace, cases: list[str]) -> "Problem | None":
-    given = {
-        name: getattr(args, name) for name in (*NUMBERS, *LISTS) if getattr(args, name) is not None
-    }
+    given = {name: getattr(args, name) for name in OPTIONS if getattr(args, name) is not None}
     if args.data is None:
-        for name in (*given, "response", "predictors", "no_intercept", "new"):
-            if getattr(args, name) is not None:
-                raise ValueError(f"--{name.replace('_', '-')} needs --data")
+        for name in given:
+            raise ValueError(f"{flag(name)} needs --data")
         return None
     if len(cases) != 1:
         raise ValueError("--data needs exactly one model, as in `linear_regression --data FILE`")
-    from ..files import data
+    from ..cases import own_data
 
-    return data.problem(
-        cases[0],
-        args.data,
-        response=args.response,
-        predictors=args.predictors,
-        intercept=not args.no_intercept,
-        new=args.new,
-        **given,
-    )
+    return own_data.problem(cases[0], args.data, **given)
 
 
 def estimates(problem: "Problem", result: Result) -> str:
-    from ..estimates import point_estimates
-
-    case, sampled = problem.case, {row["variable"]: row for row in result.variables}
+    sampled = {row["variable"]: row for row in result.variables}
     rows = [
         ["", "", "max. likelihood", "MAP", "exact mean", "exact sd", "sampled mean", "sampled sd"]
     ]
-    for (label, values), meaning in zip(
-        point_estimates(case).items(), problem.meanings, strict=True
-    ):
+    for (label, values), meaning in zip(problem.estimates().items(), problem.meanings, strict=True):
         row = sampled.get(label, {})
         numbers = [*values, row.get("mean"), row.get("sd")]
         rows.append([label, meaning, *(text.number(x, ".6g") for x in numbers)])
@@ -83,8 +68,8 @@ def estimates(problem: "Problem", result: Result) -> str:
 def words(args: argparse.Namespace) -> list[str]:
     """These options as they would be typed again."""
     typed = []
-    for name in ("data", "response", "predictors", "no_intercept", "new", *LISTS, *NUMBERS):
+    for name in ("data", *OPTIONS):
         if (value := getattr(args, name)) is not None:
             values = value if isinstance(value, list) else [] if value is True else [value]
-            typed += [f"--{name.replace('_', '-')}", *map(str, values)]
+            typed += [flag(name), *map(str, values)]
     return typed

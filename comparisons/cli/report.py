@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..files.results import load_results
+from ..results.file import load_results
 from . import outputs
 
 

@@ -5,29 +5,31 @@ import ast
 import re
 import secrets
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from ..files.results import Results
-from ..result import Result
+from ..results.file import Results
+from ..results.result import Result
 from ..runs import resume
 from ..runs.cell import Cell
 from ..runs.pools import on_cluster, on_this_machine
-from ..samplers import lookup, resolve, sampler_names
+from ..samplers.registry import lookup, resolve, sampler_names
 from . import own_data
 
 MAX_TABLES = 6  # a larger run prints a line for each check
+RATES = ("tolerance", "false_alarm_rate")
+BUDGET = ("chains", "max_draws", "max_seconds", "replicates")
+
+
+def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
 def check_samplers(
     args: argparse.Namespace, names: list[str], own_case: Any, limits: dict[str, Any]
 ) -> Results:
-    limits = limits | {
-        k: v
-        for k in ("chains", "max_draws", "max_seconds", "replicates")
-        if (v := getattr(args, k)) is not None
-    }
+    limits = limits | given(args, BUDGET)
     if args.jobs is not None and (args.jobs < 1 or args.scheduler):
         raise ValueError("--jobs must be at least 1, and does not apply to a cluster")
     samplers = _samplers(
@@ -97,19 +99,7 @@ def _option(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key.isidentifier():
         raise ValueError(f"an option must be KEY=VALUE, as in tune=500, but it is {text!r}")
-    if key in (
-        "case",
-        "sampler",
-        "seed",
-        "draws",
-        "chains",
-        "tolerance",
-        "false_alarm_rate",
-        "max_draws",
-        "max_seconds",
-        "replicates",
-        "progress",
-    ):
+    if key in ("case", "sampler", "seed", "draws", "progress", *RATES, *BUDGET):
         raise ValueError(
             f"{key} is not an option of the sampler, but of the check; see `exactzoo check --help`"
         )

@@ -8,7 +8,7 @@ import pytensor
 import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 
 
 def log_density(x: ArrayLike, *, mean: ArrayLike, cov: ArrayLike) -> Array:

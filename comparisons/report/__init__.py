@@ -1,1 +1,1 @@
-"""Results for people: text, plots, pages, Markdown and JUnit XML."""
+"""Many results: HTML, Markdown and JUnit XML."""

@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from ..result import Result, Verdict
+from ..results.record import Verdict
+from ..results.result import Result
 
 RANK = {
     Verdict.PASS: 0,
@@ -33,13 +34,8 @@ def compare(old: list[Result], new: list[Result]) -> list[Change]:
     changes = [Change(*key, "no longer checked", False) for key in before if key not in after]
     for key, result in after.items():
         if key not in before:
-            changes.append(
-                Change(
-                    *key,
-                    f"new, with the verdict {result.verdict}",
-                    result.verdict not in (Verdict.PASS, Verdict.NOT_APPLICABLE),
-                )
-            )
+            bad = result.verdict not in (Verdict.PASS, Verdict.NOT_APPLICABLE)
+            changes.append(Change(*key, f"new, with the verdict {result.verdict}", bad))
         elif (was := before[key].verdict) != result.verdict:
             worse = RANK[result.verdict] > RANK[was] or result.verdict == Verdict.ERROR
             changes.append(Change(*key, f"{was} became {result.verdict}", worse))
@@ -51,25 +47,15 @@ def compare(old: list[Result], new: list[Result]) -> list[Change]:
 def _efficiency(old: Result, new: Result) -> list[Change]:
     a, b = old.efficiency, new.efficiency
     noise = SIGMAS * math.hypot(a.get("ess_relative_error") or 0, b.get("ess_relative_error") or 0)
-    rates = [
-        "ess_per_gradient"
-        if a.get("ess_per_gradient") and b.get("ess_per_gradient")
-        else "ess_per_draw"
-    ]
+    by_gradient = a.get("ess_per_gradient") and b.get("ess_per_gradient")
+    rates = ["ess_per_gradient" if by_gradient else "ess_per_draw"]
     if max(a.get("sampling_seconds") or 0, b.get("sampling_seconds") or 0) > MIN_SECONDS:
         rates.append("ess_per_second")
     changes = []
     for rate in rates:
-        if (
-            a.get(rate)
-            and b.get(rate)
-            and abs(math.log(b[rate] / a[rate])) > math.hypot(noise, math.log(RATES[rate]))
-        ):
+        ratio = b[rate] / a[rate] if a.get(rate) and b.get(rate) else 1
+        if abs(math.log(ratio)) > math.hypot(noise, math.log(RATES[rate])):
             unit = rate.removeprefix("ess_per_")
             text = f"effective draws per {unit} went from {a[rate]:,.3g} to {b[rate]:,.3g}"
-            changes.append(
-                Change(
-                    new.case, new.sampler, f"{text} ({b[rate] / a[rate]:.2g}x)", b[rate] < a[rate]
-                )
-            )
+            changes.append(Change(new.case, new.sampler, f"{text} ({ratio:.2g}x)", ratio < 1))
     return changes

@@ -4,18 +4,10 @@ import re
 from collections import Counter
 from xml.etree import ElementTree
 
-from ..files.results import Results
-from ..result import Result, Verdict
+from ..results.file import Results
+from ..results.record import MARKS, Verdict
+from ..results.result import Result
 from .baseline import Change
-
-#: Each verdict has a shape as well as a word, so that nothing rests on colour.
-MARKS = {
-    Verdict.PASS: "✓",
-    Verdict.FAIL: "✗",
-    Verdict.INCONCLUSIVE: "?",
-    Verdict.ERROR: "!",
-    Verdict.NOT_APPLICABLE: "–",
-}
 
 
 def headline(run: Results) -> str:

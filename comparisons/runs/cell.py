@@ -5,9 +5,11 @@ import shlex
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..result import Result, Verdict, plain
-
-DEFAULT_SECONDS = 300
+from ..common.limits import MAX_SECONDS
+from ..common.names import flag
+from ..common.plain import plain
+from ..results.record import Verdict
+from ..results.result import Result
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Cell:
     @property
     def patience(self) -> float:
         """Seconds after which a worker is taken for dead. The check's own timer comes first."""
-        return 1.1 * self.limits.get("max_seconds", DEFAULT_SECONDS) + 15
+        return 1.1 * self.limits.get("max_seconds", MAX_SECONDS) + 15
 
     def run(self) -> Result:
         from ..checks.sampler import check_sampler
@@ -51,14 +53,13 @@ class Cell:
         )
 
     def lost(self, why: str) -> Result:
-        return self._labelled(
-            Result(self.case, self.sampler, Verdict.ERROR, why, options=plain(self.options))
-        )
+        result = Result(case=self.case, sampler=self.sampler, verdict=Verdict.ERROR, message=why)
+        return self._labelled(replace(result, options=plain(self.options)))
 
     def _labelled(self, result: Result) -> Result:
         words = ["exactzoo", "check", self.case, "--sampler", self.label, "--seed", str(self.seed)]
         for key, value in self.limits.items():
-            words += [f"--{key.replace('_', '-')}", str(value)]
+            words += [flag(key), str(value)]
         settings = result.settings | {"cell_seed": self.own_seed}
         command = shlex.join(words + self.words)
         return replace(

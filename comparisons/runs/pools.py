@@ -10,16 +10,10 @@ from collections.abc import Callable, Generator
 from concurrent.futures import as_completed
 from typing import Any
 
-from ..result import Result
+from ..results.result import Result
 from .cell import Cell
 
-THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "RAYON_NUM_THREADS",
-)
+THREAD_LIMITS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")]
 ONE_XLA_THREAD = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
 
@@ -35,9 +29,7 @@ def on_this_machine(cells: list[Cell], jobs: int | None) -> Generator[Result, No
     pool = pebble.ProcessPool(
         workers, initializer=_start_worker, context=multiprocessing.get_context("spawn")
     )
-    if (
-        workers > 1
-    ):  # the catalogue runs from simple to costly, and a costly cell should not be last
+    if workers > 1:  # the catalogue runs from simple to costly, and a costly cell must not be last
         cells = cells[::-1]
     try:
         futures = {pool.schedule(_run, [cell], timeout=cell.patience): cell for cell in cells}

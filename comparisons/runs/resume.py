@@ -6,10 +6,11 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from ..files.results import Results, load_results
-from ..names import source_file
-from ..result import Result, plain
-from ..samplers import lookup
+from ..common.names import source_file
+from ..common.plain import plain
+from ..results.file import Results, load_results
+from ..results.result import Result
+from ..samplers.registry import lookup
 from .cell import Cell
 
 RESTART = "Choose another file, or pass --restart to discard it."

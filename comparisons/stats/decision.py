@@ -6,26 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 from . import features, long_run, pairs, significance
 from .events import Signal
 from .evidence import LEVELS, Evidence
 from .tally import Tally
+from .tests import TESTS
 
-#: Each test's share of the false alarm rate. They add up to 1.
-SHARES = {
-    "mean": 0.31,
-    "scale": 0.40,
-    "overall": 0.04,
-    "quantile": 0.02,
-    "skew": 0.03,
-    "tails": 0.04,
-    "shape": 0.03,
-    "dependence": 0.04,
-    "wild": 0.03,
-    "chains": 0.03,
-    "shared": 0.03,
-}
 MIN_ESS = 100  # with fewer, the ESS is itself too uncertain to carry a pass
 MIN_GROSS_ESS = 25  # down to here, means and scales are tested as if the ESS were half as large
 MIN_DOF = 4
@@ -74,7 +61,7 @@ class Assessment:
         evidence = self.evidence
         found = {k: s._replace(p=min(1, s.p * evidence.runs)) for k, s in evidence.events.items()}
         if self.trusted:
-            found |= {k: self._family(k, t) for k, t in evidence.tallies.items() if k in SHARES}
+            found |= {k: self._family(k, t) for k, t in evidence.tallies.items() if k in TESTS}
             if evidence.products:
                 found["dependence"] = self._dependence()
         elif self.testable:
@@ -93,7 +80,9 @@ class Assessment:
 
     def alarms(self, rate: float) -> list[str]:
         """The tests that reject. A correct sampler sets off any of them at most at this rate."""
-        return [name for name, signal in self.signals.items() if signal.p < rate * SHARES[name]]
+        return [
+            name for name, signal in self.signals.items() if signal.p < rate * TESTS[name].share
+        ]
 
     def bound(self, risk: float = FALSE_PASS / 2) -> float:
         """An error this large in a mean or an sd is ruled out, but for this risk.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 from . import features, significance
 from .tally import Blocks, sum_blocks
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 from . import events, features, pairs
 from .events import Signal
 from .tally import MIN_TAU, Blocks, Tally, sum_blocks

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 
 MAX_PAIRED = 32  # up to here every product zᵢzⱼ is a feature; `pairs` covers the rest
 SQUARE_SKEW = np.sqrt(8)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 
 UNSETTLED = 0.3  # blocks whose neighbours correlate by more than this are too short
 SURPRISE = 0.005  # longer blocks overrule shorter ones when chance would do so this rarely

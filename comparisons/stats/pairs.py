@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 
 MAX_GROUP = 1100  # beyond this, only coordinates in the same run of neighbours are paired
 _ROWS = 1024

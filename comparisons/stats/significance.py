@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 from .tally import BATCHES, Tally
 
 MAX_SUMMED = 1100  # a longer sum of squares would be swayed by a 1% error in the ESS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ...analytic.arguments import Array
+from ..common.types import Array
 from . import long_run
 
 MAX_BLOCKS = 4096

@@ -5,7 +5,7 @@ import pymc as pm
 import pytest
 
 from exactzoo import analytic, comparisons, models
-from exactzoo.comparisons.checks.densities import Densities
+from exactzoo.comparisons.targets.densities import Densities
 
 
 @pytest.mark.parametrize("name", models.__all__)
@@ -39,5 +39,7 @@ def test_no_data_gives_the_prior(name, arguments):
     case = comparisons.case(name, **arguments)
     draws = case.exact.sample(5, 0)
     np.testing.assert_allclose(
-        Densities(case.model(), case).at(draws).total, case.exact.logpdf(draws), atol=1e-6
+        Densities(case.model(), case.exact.shapes).at(draws).total,
+        case.exact.logpdf(draws),
+        atol=1e-6,
     )

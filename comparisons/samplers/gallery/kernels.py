@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from ....analytic.arguments import Array
-from ..run import NotApplicable
+from ...common.types import Array
+from ..contract import NotApplicable
 from .space import Space
 
 Chain = Iterator[Array]
@@ -48,7 +48,7 @@ def jacobian(u: Array, space: Space, rng: Generator, size: float) -> Chain:
         raise NotApplicable("This fault needs a constrained variable.")
 
     def logp(v: Array) -> Array:
-        return (1 - size) * space.logp(v) + size * space.logp_without_jacobian(v)  # fault
+        return space.logp(v) - size * space.log_jacobian(v)  # fault
 
     return _walk(u, space, rng, logp)
 
@@ -162,11 +162,8 @@ def one_coordinate(u: Array, space: Space, rng: Generator, size: float) -> Chain
 def lost_mode(u: Array, space: Space, rng: Generator, size: float) -> Chain:
     """Chains start in the larger mode, and the fraction `size` of jumps out of it is dropped."""
     larger, smaller = space.modes
-    u = np.where(
-        (np.linalg.norm(u - smaller, axis=1) < np.linalg.norm(u - larger, axis=1))[:, None],
-        larger,
-        u,
-    )
+    astray = np.linalg.norm(u - smaller, axis=1) < np.linalg.norm(u - larger, axis=1)
+    u = np.where(astray[:, None], larger, u)
 
     def bias(out: Array) -> Array:
         return np.where(out & (rng.random(len(u)) < size), -np.inf, 0)  # fault

@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.random import Generator
 
-from ....analytic.posterior import Draws, Shape
-from ....analytic.predictive import Noise, Predictive
-from ...zoo import NEW, Case
-from ..run import NotApplicable
+from ....analytic.core.predictive import Noise, Predictive
+from ...cases.case import Case
+from ...cases.families import FAMILIES
+from ...common.types import Shape, Values
+from ...draws.record import NEW
+from ..contract import NotApplicable
 
 
-def support(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
+def support(case: Case, shape: Shape, rng: Generator, size: float) -> Values:
     """A random walk on a bounded scalar, which accepts the fraction `size` of illegal proposals."""
     exact, (name, *others) = case.exact, case.exact.shapes
     if others or exact.shapes[name] or not exact.supports:
@@ -26,7 +28,7 @@ def support(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
     return {name: out}
 
 
-def dependence(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
+def dependence(case: Case, shape: Shape, rng: Generator, size: float) -> Values:
     """In the fraction `size` of the draws, the first element belongs to some other draw."""
     draws, other = case.exact.sample(shape, rng), case.exact.sample(shape, rng)
     name, mixed = next(iter(draws)), rng.random(shape) < size
@@ -34,25 +36,25 @@ def dependence(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
     return draws
 
 
-def variance_as_sd(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
+def variance_as_sd(case: Case, shape: Shape, rng: Generator, size: float) -> Values:
     """A perfect sampler on a model whose sds are raised to the power 1 + `size`."""
-    wrong = {
-        key: np.power(sd, 1.0 + size) for key, sd in case.arguments.items() if key.endswith("_sd")
-    }  # fault
-    if not wrong:
+    family = FAMILIES.get(case.family or "")
+    sds = [key for key in family.scales if key.endswith("_sd")] if family else []
+    if not family or not sds:
         raise NotApplicable("This fault needs a model that takes an sd.")
-    return Case(case.name, case.family, case.arguments | wrong).exact.sample(shape, rng)
+    wrong = {key: np.power(case.arguments[key], 1.0 + size) for key in sds}  # fault
+    return family.solve(**case.arguments | wrong).sample(shape, rng)
 
 
-def prior_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
+def prior_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> Values:
     """The fraction `size` of predictions uses parameters that were drawn from the prior."""
     import pymc as pm
 
-    from ...target import INTERPRETED
+    from ...targets.with_pymc import INTERPRETED, has_drawable_prior
 
     draws, model = case.exact.sample(shape, rng), case.target.model
     used, lost = {name: x.copy() for name, x in draws.items()}, rng.random(shape) < size
-    if model.potentials or any(isinstance(rv.owner.op, pm.Flat) for rv in model.free_RVs):
+    if not has_drawable_prior(model):
         raise NotApplicable("This fault needs a prior that PyMC can draw from.")
     if lost.sum() > 1:
         prior = pm.draw([model[name] for name in draws], lost.sum(), rng, mode=INTERPRETED)
@@ -61,7 +63,7 @@ def prior_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> D
     return draws | {NEW: _predictive(case).given(used).sample(rng)}
 
 
-def marginal_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
+def marginal_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> Values:
     """The fraction `size` of predictions comes from the marginal, and not from its own draw."""
     draws, predictive = case.exact.sample(shape, rng), _predictive(case)
     new = predictive.given(draws).sample(rng)
@@ -71,7 +73,7 @@ def marginal_predictive(case: Case, shape: Shape, rng: Generator, size: float) -
     return draws | {NEW: new}
 
 
-def noiseless_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> Draws:
+def noiseless_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> Values:
     """The predictive's noise is too small by the fraction `size`."""
     draws = case.exact.sample(shape, rng)
     given = _predictive(case).given(draws)

@@ -1,14 +1,12 @@
 """The space that the gallery's chains move in."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from ....analytic.arguments import Array
-from ....analytic.posterior import Draws
-from ...zoo import Case
-from ..run import NotApplicable
+from ...cases.case import Case
+from ...common.types import Array, Values
+from ..contract import NotApplicable
 
 
 class Space:
@@ -33,13 +31,13 @@ class Space:
     def grad(self, u: Array) -> Array:
         return self.target.grad(self._x(u)) @ self.factor
 
-    def logp_without_jacobian(self, u: Array) -> Array:
-        return self._without_jacobian(self._x(u))[0]
+    def log_jacobian(self, u: Array) -> Array:
+        return self.target.log_jacobian(self._x(u))
 
-    def draws(self, u: Array) -> Draws:
+    def draws(self, u: Array) -> Values:
         return self.target.constrain(self._x(u))
 
-    def place(self, draws: Draws) -> Array:
+    def place(self, draws: Values) -> Array:
         return np.linalg.solve(self.factor, (self.target.unconstrain(draws) - self.centre).T).T
 
     @cached_property
@@ -50,10 +48,6 @@ class Space:
             raise NotApplicable("This fault needs a posterior with several modes.")
         heaviest = np.argsort(-exact.weights)[:2]  # type: ignore[attr-defined]
         return self.place({"w": np.array([exact.modes[k].centre for k in heaviest])})  # type: ignore[attr-defined]
-
-    @cached_property
-    def _without_jacobian(self) -> Callable[..., list[Array]]:
-        return self.target.function([self.target.model.logp(jacobian=False)])
 
     def _x(self, u: Array) -> Array:
         return self.centre + u @ self.factor.T

@@ -1,0 +1,1 @@
+"""What the families share: the posterior's interface, Gaussians, quadrature and supports."""

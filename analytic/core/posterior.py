@@ -1,0 +1,143 @@
+"""What every exact posterior offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import arguments
+from .marginals import Marginal
+from .supports import REAL, Support
+from .types import Array, Seed, Shape, Values
+
+
+def element_names(name: str, shape: Shape) -> list[str]:
+    """`theta`, or `w[0]`, `w[1]`, ..., in C order."""
+    return [f"{name}[{','.join(map(str, i))}]" if i else name for i in np.ndindex(shape)]
+
+
+def as_shape(shape: int | Shape) -> Shape:
+    return tuple(int(n) for n in arguments.whole_numbers("shape", np.atleast_1d(shape)))
+
+
+def moment(marginal: Marginal, order: int, tail_index: float) -> Array:
+    """The mean (order 1) or the sd (order 2). One that does not exist is NaN or infinite."""
+    if order < tail_index:
+        return marginal.mean() if order == 1 else marginal.std()
+    missing = np.inf if tail_index > 1 else np.nan
+    with np.errstate(all="ignore"):
+        return np.full(np.shape(marginal.mean()), missing)[()]
+
+
+def quantiles(marginal: Marginal, q: ArrayLike, ndim: int) -> Array:
+    q = arguments.finite("q", q)
+    arguments.require("q", q, (q >= 0) & (q <= 1), "between 0 and 1")
+    return np.asarray(marginal.ppf(q.reshape(q.shape + (1,) * ndim)))[()]
+
+
+class Posterior(ABC):
+    """An exact posterior. Draws are dicts of arrays, with any leading axes.
+
+    A family sets the attributes below and writes `_sample`, `_logpdf` and `_whiten`.
+    """
+
+    marginals: Mapping[str, Marginal]
+    #: log p(data). An improper prior enters with the density that its model states.
+    log_evidence: float
+    #: Variables that are not listed range over the reals.
+    supports: Mapping[str, Support] = {}
+    #: Moments of this order and above do not exist. Variables that are not listed have them all.
+    tail_index: Mapping[str, float] = {}
+
+    @cached_property
+    def mean(self) -> Values:
+        return self._moments(1)
+
+    @cached_property
+    def sd(self) -> Values:
+        return self._moments(2)
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        return {name: np.shape(mean) for name, mean in self.mean.items()}
+
+    @property
+    def coordinates(self) -> list[str]:
+        """The element that each whitened coordinate stands for."""
+        return [e for name, shape in self.shapes.items() for e in element_names(name, shape)]
+
+    def support(self, name: str) -> Support:
+        return self.supports.get(name, REAL)
+
+    def quantile(self, q: ArrayLike) -> Values:
+        """Marginal quantiles, each of shape `q.shape + variable.shape`."""
+        return {k: quantiles(m, q, len(self.shapes[k])) for k, m in self.marginals.items()}
+
+    def sample(self, shape: int | Shape = (), rng: Seed = None) -> Values:
+        """Independent exact draws, each of shape `shape + variable.shape`."""
+        return self._sample(as_shape(shape), np.random.default_rng(rng))
+
+    def logpdf(self, draws: Mapping[str, ArrayLike]) -> Array:
+        """The joint log density; −∞ outside the support."""
+        values, inside = self._read(draws)
+        with np.errstate(all="ignore"):
+            return np.where(inside, self._logpdf(values), -np.inf)[()]
+
+    def whiten(self, draws: Mapping[str, ArrayLike], rng: Seed = None) -> Array:
+        """Map draws to `(..., dim)` values that are independent N(0, 1) under this posterior.
+
+        Draws outside the support give NaN. `rng` randomises the CDF of a discrete variable.
+        """
+        values, inside = self._read(draws)
+        with np.errstate(all="ignore"):
+            z = self._whiten(values, np.random.default_rng(rng))
+        return z if np.all(inside) else np.where(inside[..., None], z, np.nan)
+
+    def _moments(self, order: int) -> Values:
+        return {
+            name: moment(marginal, order, self.tail_index.get(name, np.inf))
+            for name, marginal in self.marginals.items()
+        }
+
+    def _read(self, draws: Mapping[str, ArrayLike]) -> tuple[Values, Array]:
+        """Float arrays, and which draws are inside the support. The others are stood in for."""
+        values, masks = {}, {}
+        for name, shape in self.shapes.items():
+            if name not in draws:
+                raise ValueError(f"draws has no variable {name!r}; expected {list(self.shapes)}")
+            x = values[name] = arguments.floats(name, draws[name])
+            lead = x.ndim - len(shape)
+            if lead < 0 or x.shape[lead:] != shape:
+                raise ValueError(f"{name} must end in shape {shape}, but has shape {x.shape}")
+            with np.errstate(all="ignore"):
+                good = np.isfinite(x) & self.support(name).contains(x)
+            axes = tuple(range(lead, x.ndim))
+            masks[name] = np.ones(x.shape[:lead], bool) if good.all() else good.all(axes)
+        if len({mask.shape for mask in masks.values()}) > 1:
+            found = {name: mask.shape for name, mask in masks.items()}
+            raise ValueError(f"draws has different numbers of draws for its variables: {found}")
+        inside = np.logical_and.reduce(list(masks.values()))
+        if not np.all(inside):
+            filler = self.sample((), 0)
+            for name, shape in self.shapes.items():
+                keep = np.reshape(inside, np.shape(inside) + (1,) * len(shape))
+                values[name] = np.where(keep, values[name], filler[name])
+        return values, inside
+
+    @abstractmethod
+    def _sample(self, shape: Shape, rng: np.random.Generator) -> Values: ...
+
+    @abstractmethod
+    def _logpdf(self, draws: Values) -> Array: ...
+
+    @abstractmethod
+    def _whiten(self, draws: Values, rng: np.random.Generator) -> Array: ...
+
+    def __repr__(self) -> str:
+        with np.printoptions(precision=4, threshold=8):
+            parts = [
+                f"{k}: mean {np.array(self.mean[k])}, sd {np.array(self.sd[k])}" for k in self.mean
+            ]
+        return f"<{type(self).__name__} {'; '.join(parts)}>"

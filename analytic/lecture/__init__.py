@@ -1,0 +1,1 @@
+"""The lectures' densities and estimators."""

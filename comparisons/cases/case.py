@@ -1,0 +1,76 @@
+"""A case: an exact posterior, and a way to build the model that has it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ...analytic import Posterior, Predictive
+from ..draws.record import Expected
+
+if TYPE_CHECKING:
+    from ..targets.with_pymc import PyMCTarget
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False, repr=False)
+class Case:
+    """An `exact` posterior, and `model()`, which builds a new `pm.Model` that has it.
+
+    `case(name)` makes one from a family, whose `arguments` are the model's own, and whose `new`
+    arguments are those of its `predictive`. That is None where new inputs are needed, and none
+    were given.
+    """
+
+    name: str
+    exact: Posterior
+    model: Callable[[], Any]
+    predictive: Predictive | None = None
+    #: Inside `with model:`, points it at new observations, and returns the variable to sample.
+    predict: Callable[[], str] | None = None
+    description: str = ""
+    family: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    new: dict[str, Any] = field(default_factory=dict)
+    #: Makes this case again in another process.
+    rebuild: Callable[[], "Case"] | None = None
+    _built: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def predictive_model(self) -> tuple[Any, str]:
+        """A new `pm.Model` that is set up to predict, and the variable to sample from it."""
+        if self.predict is None:
+            raise ValueError(f"{self.name} has no predictive model")
+        with self.model() as model:
+            return model, self.predict()
+
+    @cached_property
+    def target(self) -> "PyMCTarget":
+        """The log density and its gradient in unconstrained space, as a `Target`."""
+        from ..targets.with_pymc import PyMCTarget
+
+        return PyMCTarget(self.model(), list(self.exact.shapes))
+
+    @property
+    def discrete(self) -> list[str]:
+        """The variables that are whole numbers."""
+        return [name for name in self.exact.shapes if self.exact.support(name).discrete]
+
+    @property
+    def expected(self) -> Expected:
+        """What a source of draws must hold."""
+        return Expected(self.exact.shapes, self.predictive.read if self.predictive else None)
+
+    def once(self, key: object, build: Callable[[], T]) -> T:
+        """`build()`, kept with this case. Samplers use it to compile only once."""
+        if key not in self._built:
+            self._built[key] = build()
+        return self._built[key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.rebuild:
+            return self.rebuild, ()
+        return Case, (self.name, self.exact, self.model, self.predictive, self.predict)
+
+    def __repr__(self) -> str:
+        return f"<Case {self.name}: {self.exact.shapes}>"

@@ -1,0 +1,57 @@
+"""The zoo's families."""
+
+from operator import attrgetter
+
+from ... import analytic
+from . import table_forms
+from .family import Family
+
+_Y = {"N": ("y", 0)}
+_X = {"N": ("X", 0), "D": ("X", 1)}
+_COUNTS = {"N": ("counts", 0)}
+_COLUMNS = {"N": ("y", 0), "D": ("y", 1)}
+_PRIOR = {"prior_mean": 1, "prior_cov": 2}
+
+_ALL = [
+    Family(
+        analytic.gaussian_mean,
+        _Y,
+        integers=("n_new",),
+        scales=("noise_sd", "prior_sd"),
+        form=table_forms.MEAN,
+    ),
+    Family(
+        analytic.coin,
+        {"N": ("flips", 0)},
+        integers=("flips", "n_new"),
+        new_size=attrgetter("flips"),
+        form=table_forms.COIN,
+    ),
+    Family(
+        analytic.linear_regression,
+        _X,
+        in_full=_PRIOR,
+        scales=("noise_sd", "prior_cov"),
+        form=table_forms.KNOWN_NOISE,
+    ),
+    Family(
+        analytic.linear_regression_unknown_noise,
+        _X,
+        in_full=_PRIOR,
+        scales=("prior_cov",),
+        form=table_forms.UNKNOWN_NOISE,
+    ),
+    Family(analytic.poisson_rate, _COUNTS, integers=("counts", "n_new")),
+    Family(analytic.dice, _COUNTS, integers=("counts", "n_new")),
+    Family(analytic.multivariate_gaussian, _COLUMNS, in_full={"prior_mean": 1, "prior_scale": 2}),
+    Family(analytic.hierarchical_means, _Y, cosmetic=("centred",), scales=("noise_sd", "mean_sd")),
+    Family(analytic.mixture_regression, _X | {"K": ("prior_weights", 0)}, scales=("noise_sd",)),
+    Family(analytic.change_point, _COUNTS, integers=("counts",)),
+    Family(analytic.bounded_mean, _Y, scales=("noise_sd",)),
+    Family(analytic.ordered_means, _COLUMNS, scales=("noise_sd", "prior_sd")),
+    Family(analytic.gaussian_process, _Y, scales=("noise_sd", "nugget_sd")),
+    Family(
+        analytic.local_level, _Y, integers=("n_new",), scales=("noise_sd", "step_sd", "prior_sd")
+    ),
+]
+FAMILIES = {family.name: family for family in _ALL}

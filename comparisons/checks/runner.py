@@ -1,0 +1,115 @@
+"""Call a sampler with a fresh seed each time, and keep only what each run showed and cost."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ...analytic.core import arguments
+from ..cases.case import Case
+from ..cases.reference import Reference
+from ..common.limits import COMPILE_SECONDS
+from ..common.seeds import tie_breaker
+from ..diagnosis.observation import Observation, observe
+from ..draws.from_memory import as_draws
+from ..draws.record import NEW, Draws
+from ..results.record import Settled, Verdict
+from ..samplers.contract import Run
+from ..samplers.registry import Sampler
+from .watchdog import Broken, guarded
+
+COSTS = ("divergences", "gradients", "compile_seconds", "warmup_seconds", "sampling_seconds")
+OPENING = 64  # draws by which a run is recognised
+MIN_DISTINCT = 5  # runs with fewer values than this can begin alike by chance
+
+
+class SameDraws(Settled):
+    """Two runs began alike, so they cannot be pooled or confirm each other."""
+
+    verdict = Verdict.INCONCLUSIVE
+
+
+class Runner:
+    def __init__(
+        self,
+        case: Case,
+        sampler: Sampler,
+        chains: int,
+        seed: int,
+        progress: Callable[[int], None] | None,
+    ) -> None:
+        self.case, self.sampler, self.chains, self.progress = case, sampler, chains, progress
+        self.runs: list[Run] = []
+        self.draws = 0
+        self._seeds, self._ties = np.random.default_rng([seed, 1]), tie_breaker(seed)
+        self._returned_chains = chains
+        self._openings: set[bytes] = set()
+        self._predicts: bool | None = None
+
+    def prepare(self, seconds: float) -> None:
+        start = time.perf_counter()
+        guarded(
+            "sampler",
+            partial(self.sampler.adapter.prepare, self.case, **self.sampler.options),
+            COMPILE_SECONDS,
+        )
+        self._compile_seconds = time.perf_counter() - start
+        self._deadline = time.perf_counter() + seconds
+
+    def observe(self, size: int) -> Observation:
+        """One run of about `size` draws."""
+        length = max(size // self._returned_chains, 1)
+        seed = int(self._seeds.integers(2**31 - 1))
+        sample = partial(self.sampler.adapter.run, chains=self.chains, draws=length, seed=seed)
+        start = time.perf_counter()
+        run = guarded("sampler", sample, self._deadline - start)
+        seconds = time.perf_counter() - start
+        draws = self._read(run, length)
+        self._record(run, draws, seconds)
+        reference = Reference.of(self.case, draws.predictions is not None)
+        observation = observe(reference, draws, self._ties)
+        self._require_new(reference, draws)
+        return observation
+
+    def _read(self, run: Run, length: int) -> Draws:
+        try:
+            draws = as_draws(self.case.expected, run.draws, run.predictive)
+            for name in COSTS:
+                arguments.number(name, 0 if getattr(run, name) is None else getattr(run, name))
+        except ValueError as error:
+            raise Broken(f"The sampler returned unusable draws: {error}.") from error
+        if draws.shape[1] != length or draws.shape[0] < self.chains:
+            raise Broken(
+                f"The sampler was asked for shape (chains, draws) = {(self.chains, length)}, "
+                f"and returned {draws.shape}."
+            )
+        if self.runs and self._predicts != (draws.predictions is not None):
+            raise Broken(f"The sampler returned {NEW} in some runs and not in others.")
+        self._returned_chains, self._predicts = draws.shape[0], draws.predictions is not None
+        return draws
+
+    def _record(self, run: Run, draws: Draws, seconds: float) -> None:
+        costs = run._replace(
+            draws=None,
+            predictive=None,
+            library=run.library or draws.library,
+            divergences=draws.divergences if run.divergences is None else run.divergences,
+            compile_seconds=(run.compile_seconds or 0)
+            + (0 if self.runs else self._compile_seconds),
+            sampling_seconds=run.sampling_seconds or seconds,
+        )
+        self.runs.append(costs)
+        self.draws += draws.size
+        if self.progress:
+            self.progress(self.draws)
+
+    def _require_new(self, reference: Reference, draws: Draws) -> None:
+        opening = reference.columns({name: x[0, :OPENING] for name, x in draws.named.items()})
+        if len(np.unique(opening[:, ~reference.discrete][:, :1])) < MIN_DISTINCT:
+            return
+        if opening.tobytes() in self._openings:
+            raise SameDraws(
+                "The sampler gave the same draws for different seeds, so more runs would not help."
+            )
+        self._openings.add(opening.tobytes())

@@ -1,0 +1,1 @@
+"""From draws to evidence, and from evidence to findings in words."""

@@ -1,0 +1,1 @@
+"""The `Draws` record, and the containers and files that become one."""

@@ -1,0 +1,96 @@
+"""A table's cells as numbers or text, with errors that name the row and the column."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.names import unknown
+from ...common.types import Array
+
+NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,;eE\s]*")
+_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    #: Text, or numbers where a whole column is plainly numeric. The index is the line number.
+    cells: pd.DataFrame
+    #: By line number.
+    comments: dict[int, str]
+    #: The numbers of rows whose cells are all empty. They are not in `cells`.
+    hollow: set[int]
+    separator: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    @property
+    def gaps(self) -> list[int]:
+        """The empty rows that lie between rows of data."""
+        rows = self.cells.index
+        return sorted(set(range(rows[0], rows[-1])) - set(rows) - set(self.comments))
+
+    def column(self, name: str) -> str:
+        """The header that `name` means: itself, or else the only one that differs just in case."""
+        found = [n for n in self.names if n == name] or [
+            n for n in self.names if n.casefold() == name.strip().casefold()
+        ]
+        if len(found) > 1:
+            raise ValueError(f"{self.path} has {len(found)} columns called {name!r}")
+        if not found:
+            raise ValueError(f"{self.path}: {unknown('column', name, self.names)}")
+        return found[0]
+
+    def text(self, name: str) -> pd.Series:
+        cells = self.cells[self.column(name)]
+        text = cells.astype(str).str.strip()
+        self.refuse(name, cells.isna() | (text == ""), lambda _: "the cell is empty")
+        return text
+
+    def numbers(self, name: str, finite: bool = True) -> Array:
+        """With `finite=False`, NaN, NA and Inf are values rather than errors."""
+        cells = self.cells[self.column(name)]
+        if cells.dtype.kind in "fiu" and np.isfinite(cells).all():
+            return cells.to_numpy(float)
+        text = self.text(name).str.replace("−", "-")
+        why = "may have a thousands separator; save without one, and with one decimal mark"
+        self.refuse(name, self._ambiguous(text), lambda cell: f"{cell!r} {why}")
+        plain = text.str.replace(",", ".")
+        values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
+        special = plain.str.fullmatch(r"[-+]?(nan|na|inf|infinity)", case=False).to_numpy(bool)
+        self.refuse(
+            name, special & finite, lambda cell: f"the value is missing or infinite ({cell})"
+        )
+        self.refuse(name, ~np.isfinite(values) & ~special, lambda cell: f"{cell!r} is not a number")
+        exact = plain.where(~special, "0").astype(float)  # to_numeric can lose the last bit
+        return np.where(special, values, exact)
+
+    def _ambiguous(self, text: pd.Series) -> pd.Series:
+        """1,234 or 1.234 may be a thousand, unless the separator or another cell rules that out."""
+        commas, dots = (text.str.contains(mark, regex=False) for mark in ",.")
+        if commas.any() and dots.any():
+            return dots & text.str.fullmatch(NUMBER)
+        if self.separator != ";":
+            marked, mark = commas, ","
+        elif dots.all() and not self.cells.map(lambda cell: "," in cell).any(axis=None):
+            return commas  # all have a point, and nothing in the file has a decimal comma
+        else:
+            marked, mark = dots, r"\."
+        grouped = marked.any() and text[marked].str.fullmatch(_GROUPED % mark).all()
+        return marked & grouped
+
+    def refuse(self, name: str, bad: Any, why: Callable[[str], str]) -> None:
+        """Raise for the first row that is `bad`."""
+        if np.any(bad):
+            at = int(np.argmax(bad))
+            cell = str(self.cells[self.column(name)].iloc[at]).strip()
+            raise ValueError(
+                f"{self.path}, row {self.cells.index[at]}, column {name!r}: {why(cell)}"
+            )

@@ -1,0 +1,1 @@
+"""Read, run, render and mark a lesson."""

@@ -1,0 +1,1 @@
+"""One result: its fields, its text, its figure and its file."""

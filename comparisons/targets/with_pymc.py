@@ -1,0 +1,228 @@
+"""A PyMC model as plain functions of a batch of unconstrained vectors."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from numpy.typing import ArrayLike
+from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
+from pytensor.graph.replace import graph_replace, vectorize_graph
+from pytensor.graph.traversal import ancestors
+
+from ..common.types import Array
+from . import inversion
+
+#: NumPy calls with no compilation: slow for one point at a time, and as fast as any for a batch.
+INTERPRETED = pytensor.compile.mode.Mode("py", "fast_compile").including("stabilize")
+BATCH_VALUES = 1 << 22  # points times observations in one call
+
+
+class PyMCTarget:
+    """A `Target` for the variables `names` of a model."""
+
+    def __init__(self, model: pm.Model, names: Sequence[str], mode: Any = None) -> None:
+        self.model, self.names, self._mode = model, list(names), mode
+        self._start = model.initial_point(random_seed=0)
+        sizes = [self._start[value.name].size for value in model.value_vars]
+        self.dim = sum(sizes)
+        self._owner = np.repeat([value.name for value in model.value_vars], sizes)
+        observed = sum(np.size(_observed(model, rv)) for rv in model.observed_RVs)
+        self._rows = max(1, BATCH_VALUES // (self.dim + observed))
+        if "jaxlib" in sys.modules:  # JAX is in use: switch it before the caller makes its arrays
+            sys.modules["jax"].config.update("jax_enable_x64", True)
+        self.discrete = np.isin(self._owner, [value.name for value in model.discrete_value_vars])
+
+    def logp(self, x: ArrayLike) -> Array:
+        return self._jax["logp"](x) if _is_jax(x) else self._logp(x)[0]
+
+    def grad(self, x: ArrayLike) -> Array:
+        if self.discrete.any():
+            raise ValueError(
+                f"{self._owner[self.discrete][0]} is discrete, so there is no gradient"
+            )
+        return self._jax["grad"](x) if _is_jax(x) else self._grad(x)[0]
+
+    def log_jacobian(self, x: ArrayLike) -> Array:
+        return self._log_jacobian(x)[0]
+
+    def constrain(self, x: ArrayLike) -> dict[str, Array]:
+        return dict(zip(self.names, self._constrain(x), strict=True))
+
+    def unconstrain(self, draws: Mapping[str, ArrayLike]) -> Array:
+        values = {name: np.asarray(draws[name], float) for name in self.names}
+        first = values[self.names[0]]
+        lead = first.shape[: first.ndim - self.model[self.names[0]].ndim]
+        values = {name: v.reshape(-1, *v.shape[len(lead) :]) for name, v in values.items()}
+        x = np.tile(self.initial, (int(np.prod(lead)), 1))
+        direct = [name for name in self.names if name not in self._derived]
+        with np.errstate(all="ignore"):
+            transformed = self._forward(*(values[name] for name in direct))
+            for name, value in zip(direct, transformed, strict=True):
+                x[:, self._columns([name])] = value.reshape(len(x), -1)
+            if self._derived:
+                wanted = _flatten([values[name] for name in self._derived])
+                x = inversion.solve(self._derive, x, self._columns(self.hidden), wanted)
+        return x.reshape(*lead, self.dim)
+
+    @property
+    def initial(self) -> Array:
+        return self.join([self._start])[0]
+
+    def join(self, points: Sequence[Mapping[str, Array]]) -> Array:
+        """PyMC points as rows."""
+        names = [value.name for value in self.model.value_vars]
+        return _flatten([np.array([point[name] for point in points], float) for name in names])
+
+    def split(self, x: Array) -> list[dict[str, Array]]:
+        """Rows as PyMC points."""
+        parts = {
+            name: x[:, self._owner == name].reshape(len(x), *start.shape).astype(start.dtype)
+            for name, start in self._start.items()
+        }
+        return [{name: part[i, ...] for name, part in parts.items()} for i in range(len(x))]
+
+    def function(self, outputs: list[Any], gradient: bool = False) -> Callable[..., list[Array]]:
+        """Compile expressions in the model's value variables, for batches of points."""
+        outputs, vector = self._graph(outputs)
+        if gradient:
+            outputs = [pytensor.grad(rewrite_pregrad(outputs[0]), vector)]
+        batch = pt.matrix("batch", shape=(None, self.dim))
+        # An output that is constant gains no batch axis by itself.
+        batched = [
+            new if new.ndim > old.ndim else pt.broadcast_to(new, (batch.shape[0], *new.shape))
+            for old, new in zip(outputs, vectorize_graph(outputs, {vector: batch}), strict=True)
+        ]
+        compiled = self._compile([batch], batched, self._mode)
+
+        def call(x: ArrayLike) -> list[Array]:
+            x = np.asarray(x, float)
+            if x.shape[-1:] != (self.dim,):
+                raise ValueError(f"x must have shape (..., {self.dim}), but has shape {x.shape}")
+            rows = np.ascontiguousarray(x.reshape(-1, self.dim))
+            parts = [compiled(rows[i : i + self._rows]) for i in range(0, len(rows), self._rows)]
+            joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+            return [out.reshape(x.shape[:-1] + out.shape[1:]) for out in joined]
+
+        return call
+
+    def log_volume(self, x: Array) -> Array:
+        """log |det| of the map from `hidden` variables to the named ones that derive from them."""
+        if not self._derived:
+            return np.zeros(len(x))
+        slopes = inversion.jacobian(self._derive, x, self._columns(self.hidden))
+        stretch = np.linalg.qr(slopes, mode="r")
+        return np.log(np.abs(np.diagonal(stretch, axis1=1, axis2=2))).sum(1)
+
+    @cached_property
+    def transformed(self) -> Array:
+        """Which columns belong to a constrained variable."""
+        names = [rv.name for rv in self.model.free_RVs if self.model.rvs_to_transforms[rv]]
+        return np.isin(np.arange(self.dim), self._columns(names))
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        """Unnamed free variables that named ones derive from, such as a non-centred offset."""
+        sources = set(ancestors([self.model[name] for name in self._derived]))
+        return [
+            rv.name for rv in self.model.free_RVs if rv in sources and rv.name not in self.names
+        ]
+
+    @property
+    def invertible(self) -> bool:
+        """Can the named variables determine the hidden ones?"""
+        return (
+            not self._derived
+            or 0 < len(self._columns(self.hidden)) <= self._derive(self.initial[None]).size
+        )
+
+    @cached_property
+    def _derived(self) -> list[str]:
+        return [name for name in self.names if self.model[name] not in self.model.free_RVs]
+
+    def _graph(self, outputs: list[Any]) -> tuple[list[Any], Any]:
+        values = self.model.value_vars
+        outputs, joined = join_nonshared_inputs(self._start, outputs, values)
+        vector = pt.vector("x", shape=(self.dim,))
+        return graph_replace(outputs, {joined: vector.astype(joined.dtype)}, strict=False), vector
+
+    @staticmethod
+    def _compile(inputs: list[Any], outputs: list[Any], mode: Any) -> Any:
+        return pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")
+
+    @cached_property
+    def _logp(self) -> Callable[..., list[Array]]:
+        return self.function([self.model.logp()])
+
+    @cached_property
+    def _grad(self) -> Callable[..., list[Array]]:
+        return self.function([self.model.logp()], gradient=True)
+
+    @cached_property
+    def _log_jacobian(self) -> Callable[..., list[Array]]:
+        return self.function([self.model.varlogp - self.model.varlogp_nojac])
+
+    @cached_property
+    def _constrain(self) -> Callable[..., list[Array]]:
+        quick = (
+            self if self._mode is INTERPRETED else PyMCTarget(self.model, self.names, INTERPRETED)
+        )
+        return quick.function(self.model.replace_rvs_by_values([self.model[n] for n in self.names]))
+
+    @cached_property
+    def _forward(self) -> Any:
+        rvs = [self.model[name] for name in self.names if name not in self._derived]
+        outputs = []
+        for rv in rvs:
+            transform = self.model.rvs_to_transforms[rv]
+            outputs.append(transform.forward(rv, *rv.owner.inputs) if transform else rv)
+        batches = [pt.tensor(dtype="float64", shape=(None, *rv.type.shape)) for rv in rvs]
+        swaps = {rv: batch.astype(rv.dtype) for rv, batch in zip(rvs, batches, strict=True)}
+        return self._compile(batches, vectorize_graph(outputs, swaps), INTERPRETED) if rvs else list
+
+    @cached_property
+    def _jax(self) -> dict[str, Callable[..., Any]]:
+        import jax
+        from pymc.sampling.jax import get_jaxified_graph
+
+        jax.config.update("jax_enable_x64", True)
+        outputs, vector = self._graph([self.model.logp()])
+        with jax.ensure_compile_time_eval():  # the first call may come from inside a trace
+            graph = get_jaxified_graph([vector], outputs)
+
+        def logp(x: Any) -> Any:
+            return graph(x)[0]
+
+        return {
+            "logp": jax.jit(jax.numpy.vectorize(logp, signature="(d)->()")),
+            "grad": jax.jit(jax.numpy.vectorize(jax.grad(logp), signature="(d)->(d)")),
+        }
+
+    def _columns(self, names: list[str]) -> Array:
+        values = [self.model.rvs_to_values[self.model[name]].name for name in names]
+        return np.flatnonzero(np.isin(self._owner, values))
+
+    def _derive(self, x: Array) -> Array:
+        draws = self.constrain(x)
+        return _flatten([draws[name] for name in self._derived])
+
+
+def has_drawable_prior(model: pm.Model) -> bool:
+    flat = any(isinstance(rv.owner.op, pm.Flat) for rv in model.free_RVs)
+    return not flat and not model.potentials
+
+
+def _observed(model: pm.Model, rv: Any) -> Any:
+    return model.rvs_to_values[rv].eval(mode=INTERPRETED)
+
+
+def _flatten(arrays: list[Array]) -> Array:
+    return np.concatenate([array.reshape(len(array), -1) for array in arrays], axis=1)
+
+
+def _is_jax(x: object) -> bool:
+    return type(x).__module__.startswith("jax")

@@ -1,0 +1,61 @@
+from functools import partial
+
+import numpy as np
+import pymc as pm
+import pytest
+
+from exactzoo.comparisons import assert_passes, case, check_kernel
+
+
+def metropolis(x, target, rng, step=0.1, power=1.0):
+    proposal = x + step * rng.standard_normal(x.shape)
+    accepted = np.log(rng.random(len(x))) < power * (target.logp(proposal) - target.logp(x))
+    return np.where(accepted[:, None], proposal, x)
+
+
+def test_a_right_kernel_passes_and_a_wrong_one_fails():
+    assert_passes(check_kernel("linear_regression", metropolis, seed=1))
+    result = check_kernel("linear_regression", partial(metropolis, power=1.25), seed=1)
+    assert (result.verdict, result.findings[0].kind) == ("fail", "sd")
+
+
+MEAN = case("linear_regression").exact.mean["w"]
+
+
+@pytest.mark.parametrize(
+    "step", [lambda x, *_: x, lambda x, *_: 2 * MEAN - x, partial(metropolis, step=1e-4)]
+)
+def test_a_kernel_that_explores_nothing_is_inconclusive(step):
+    result = check_kernel("linear_regression", step, seed=1)
+    assert result.verdict == "inconclusive"
+    assert "barely moves" in result.message
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict", "words"),
+    [
+        (lambda x, *_: x[:, 0], "error", "shape"),
+        (lambda x: x, "error", "TypeError"),
+        (lambda x, *_: x * np.nan, "fail", "finite"),
+    ],
+)
+def test_broken_kernels(step, verdict, words):
+    result = check_kernel("linear_regression", step, seed=1)
+    assert result.verdict == verdict
+    assert words in result.message
+
+
+def test_a_nan_in_the_first_step_alone_fails():
+    factors = iter([np.nan])
+
+    def step(x, target, rng):
+        return x * next(factors, 1)
+
+    assert check_kernel("linear_regression", step, seed=1).verdict == "fail"
+
+
+def test_a_pymc_step_as_a_class_or_an_instance():
+    with case("gaussian_mean").model():
+        instance = pm.Slice()
+    for step in (pm.Metropolis, instance):
+        assert_passes(check_kernel("gaussian_mean", step, seed=1, tolerance=0.2))

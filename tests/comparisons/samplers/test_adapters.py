@@ -1,0 +1,106 @@
+"""The adapters, against the real libraries."""
+
+import numpy as np
+import pymc as pm
+import pytest
+
+from exactzoo.comparisons import assert_passes, case, cases, check_sampler, sampler_names
+
+APPROXIMATE = ["pymc-advi", "pymc-fullrank-advi", "blackjax-mclmc"]
+EXACT = [name for name in sampler_names() if name not in APPROXIMATE]
+
+
+def run(name, sampler, **options):
+    if isinstance(sampler, str) and sampler not in sampler_names(installed=True):
+        pytest.skip(f"{sampler} is not installed")
+    return check_sampler(name, sampler, **{"seed": 1} | options)
+
+
+@pytest.mark.parametrize("name", cases("lecture"))
+def test_nuts_passes_the_lecture_cases(name):
+    result = run(name, "pymc-nuts", tolerance=0.15, tune=300)
+    assert_passes(result)
+    assert result.library == f"pymc {pm.__version__} NUTS"
+    assert result.variables[-1]["variable"].startswith("y_new")
+    assert result.divergences is not None
+    assert 0 < result.efficiency["ess_per_gradient"] < 1
+
+
+@pytest.mark.parametrize("sampler", EXACT)
+def test_each_exact_sampler_passes(sampler):
+    assert_passes(run("gaussian_mean", sampler, tolerance=0.25))
+
+
+@pytest.mark.parametrize("sampler", ["pymc-nuts", pm.Metropolis])
+def test_the_same_seed_repeats(sampler):
+    options = {"max_draws": 400, "tune": 100, "predictive": False}
+    first = run("gaussian_mean", sampler, **options)
+    assert run("gaussian_mean", sampler, seed=2, **options).variables != first.variables
+    assert run("gaussian_mean", sampler, **options).variables == first.variables != []
+
+
+def test_the_sampler_for_own_data_takes_any_units():
+    X = np.column_stack([np.ones(8), np.arange(2001, 2009)])
+    awkward = case("linear_regression", X=X, y=1e9 * np.arange(8), noise_sd=1e8, prior_cov=None)
+    assert_passes(run(awkward, "pymc-nuts-preconditioned", tolerance=0.15))
+
+
+def test_options_reach_the_sampler():
+    loose, tight = (
+        run("gaussian_mean", "pymc-nuts", max_draws=1200, tune=300, target_accept=a)
+        for a in (0.6, 0.99)
+    )
+    assert tight.options["target_accept"] == 0.99
+    cost = [r.efficiency["ess_per_draw"] / r.efficiency["ess_per_gradient"] for r in (loose, tight)]
+    assert cost[1] > 1.5 * cost[0]
+
+
+@pytest.mark.parametrize("sampler", ["pymc-nuts", "pymc-slice", "pymc-advi", "nutpie", "emcee"])
+def test_a_discrete_variable_is_not_applicable(sampler):
+    assert run("change_point", sampler).verdict == "not applicable"
+
+
+def test_mean_field_advi_has_its_known_error():
+    """Its variances are 1/Aᵢᵢ. Many draws for each gradient keep the optimiser's own bias small."""
+    regression = case("linear_regression")
+    result = run(regression, "pymc-advi", n=15_000, obj_n_mc=40, predictive=False)
+    known = 1 / np.linalg.norm(regression.exact.root, axis=0) / regression.exact.sd["w"] - 1
+    finding = next(f for f in result.findings if f.kind == "sd")
+    assert known.min() < -0.1
+    assert finding.size == pytest.approx(known[int(finding.variable[2])], abs=0.04)
+
+
+def test_mclmc_runs_and_is_nearly_right():
+    result = run("linear_regression", "blackjax-mclmc", max_draws=8000)
+    table = result.to_dataframe()
+    np.testing.assert_allclose(table["sd"], table["exact_sd"], rtol=0.25)
+
+
+def test_emcee_faults():
+    if pytest.importorskip("emcee").__version__ != "3.1.6":
+        pytest.skip("these faults are those of emcee 3.1.6")
+    # The move's steps shrink with the posterior's scale, so it mixes sooner on a wider one.
+    snooker = run(case("regression_five", noise_sd=4), "emcee", moves="DESnookerMove")
+    assert (snooker.verdict, snooker.findings[0].kind) == ("fail", "sd")
+    assert_passes(run("regression_five", "emcee", moves="StretchMove", tolerance=0.15))
+    assert run("regression_five", "emcee", moves="GaussianMove").findings[0].kind == "shared"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", cases("lecture"))
+def test_nuts_passes_on_ten_seeds(name):
+    assert [run(name, "pymc-nuts", seed=seed).verdict for seed in range(10)] == ["pass"] * 10
+
+
+@pytest.mark.slow
+def test_eight_schools():
+    assert_passes(run("hierarchical_means", "pymc-nuts"))
+    centred = run("eight_schools_centred", "pymc-nuts")
+    assert centred.verdict in ("fail", "inconclusive")
+    assert "tau" in centred.message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", cases("quick"))
+def test_metropolis_takes_the_quick_set(name):
+    assert_passes(run(name, "pymc-metropolis", tolerance=0.2))

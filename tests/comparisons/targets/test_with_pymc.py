@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from exactzoo.comparisons import case
+from exactzoo.comparisons.targets.with_pymc import INTERPRETED, PyMCTarget
+
+
+@pytest.mark.parametrize(
+    "name", ["coin", "dice", "hierarchical_means", "multivariate_gaussian", "ordered_means"]
+)
+def test_the_gradient_and_the_inverse(name):
+    exact = case(name).exact
+    target, draws = (
+        PyMCTarget(case(name).model(), exact.shapes, INTERPRETED),
+        exact.sample((2, 3), 0),
+    )
+    x = target.unconstrain(draws)
+    assert x.shape == (2, 3, target.dim)
+    for key, values in target.constrain(x).items():
+        assert_allclose(values, draws[key], atol=1e-9)
+    steps = 1e-6 * np.eye(target.dim)
+    slopes = (target.logp(x[..., None, :] + steps) - target.logp(x[..., None, :] - steps)) / 2e-6
+    assert_allclose(target.grad(x), slopes, atol=1e-5)
+
+
+def test_jax_gives_the_same_numbers():
+    jax = pytest.importorskip("jax")
+    target = case("linear_regression", noise_sd=0.5).target
+    x = np.random.default_rng(0).normal(size=(4, 3))
+    assert_allclose(jax.jit(target.logp)(x), target.logp(x), rtol=1e-10)
+    assert_allclose(jax.grad(target.logp)(x[0]), target.grad(x)[0], rtol=1e-10)
+    assert_allclose(target.grad(jax.numpy.asarray(x)), target.grad(x), rtol=1e-10)
+
+
+def test_discrete_columns_are_marked():
+    assert case("change_point").target.discrete.tolist() == [True, False, False]
+
+
+def test_the_jacobian_of_a_bounded_variable():
+    target, x = PyMCTarget(case("coin").model(), ["theta"], INTERPRETED), np.array([[-2.0], [0.5]])
+    theta = target.constrain(x)["theta"]
+    assert_allclose(target.log_jacobian(x), np.log(theta * (1 - theta)))
