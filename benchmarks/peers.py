@@ -13,7 +13,8 @@ from scipy import special, stats
 
 from exactzoo import comparisons
 from exactzoo.comparisons.cases.reference import Reference
-from exactzoo.comparisons.diagnosis.observation import Impossible, observe
+from exactzoo.comparisons.diagnosis.observation import observe
+from exactzoo.comparisons.diagnosis.possible import Impossible
 from exactzoo.comparisons.draws.from_memory import as_draws
 from exactzoo.comparisons.samplers.gallery import FAULTS
 from exactzoo.comparisons.stats.decision import Assessment

@@ -10,7 +10,8 @@ from ..cases.case import Case
 from ..cases.reference import Reference
 from ..common.seeds import tie_breaker
 from ..common.types import Array
-from ..diagnosis.observation import Observation, observe, require_possible
+from ..diagnosis.observation import Observation, observe
+from ..diagnosis.possible import require_possible
 from ..draws.record import Draws
 from ..samplers.contract import NotApplicable
 from ..stats import pairs

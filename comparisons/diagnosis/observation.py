@@ -5,29 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from ...analytic.core.posterior import element_names
 from ..cases.reference import PERCENTILES, Reference
 from ..common.types import Array, Values
 from ..draws.record import Draws
-from ..results.record import Conclusion, Finding, Settled, Verdict
 from ..stats.evidence import Evidence, gather
-from . import wording
+from .possible import require_possible
 
 CHUNK_VALUES = 1 << 18
 MAX_RANKED = 500_000  # ranking more values than this would take longer than the check
 KEPT_DRAWS = 400
-
-
-class Impossible(Settled):
-    """A draw that the posterior cannot produce. The argument is its `Finding`."""
-
-    verdict = Verdict.FAIL
-
-    def conclusion(self) -> Conclusion:
-        found = list(self.args)
-        return Conclusion(verdict=self.verdict, message=wording.message(found), findings=found)
 
 
 @dataclass(frozen=True)
@@ -111,28 +98,6 @@ def observe(reference: Reference, given: Draws, rng: np.random.Generator) -> Obs
     return Observation(
         reference, evidence, n * percentiles, r_hat, ess, errors, chains, kept, trail
     )
-
-
-def require_possible(reference: Reference, draws: Values) -> None:
-    for name, x in draws.items():
-        support = reference.supports[name]
-        with np.errstate(all="ignore"):
-            good, kind, rule = np.isfinite(x), "not finite", "finite"
-            if good.all():
-                good, kind, rule = support.contains(x), "support", support.description
-        if good.all():
-            continue
-        bad = ~np.broadcast_to(good, x.shape).reshape(*x.shape[:2], -1)
-        chain, draw, column = np.unravel_index(bad.argmax(), bad.shape)
-        label = element_names(name, x.shape[2:])[column]
-        count, n = int(bad[..., column].sum()), x.shape[0] * x.shape[1]
-        low = special.betaincinv(count, n - count + 1, 0.025)
-        high = special.betaincinv(count + 1, n - count, 0.975) if count < n else 1.0
-        text = (
-            f"{label} must be {rule}, and is not in {count:,} of {n:,} draws "
-            f"(first in chain {chain}, draw {draw}: {x[chain, draw].flat[column]:g})"
-        )
-        raise Impossible(Finding(label, kind, count / n, float(low), float(high), text))
 
 
 def _column_blocks(draws: Values, n: int) -> Any:

@@ -5,7 +5,8 @@ import numpy as np
 from ..cases.reference import Reference
 from ..draws.record import NEW, Draws
 from ..stats.decision import Assessment
-from .observation import Impossible, observe
+from .observation import observe
+from .possible import Impossible
 
 MAX_VALUES = 20_000_000
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ..cases.case import Case
 from ..results.record import Settled, Verdict
+from ..targets.protocol import Kernel
 
 
 class NotApplicable(Settled):
@@ -15,7 +16,10 @@ class NotApplicable(Settled):
 class Run(NamedTuple):
     """Draws with their cost. A sampler may return this, or just the draws.
 
-    `library` is what really ran, and `gradients` counts evaluations after warm-up.
+    `library` is what really ran, and `gradients` counts evaluations after warm-up. `kernel` is the
+    sampler's tuned, frozen transition, in the form that `check_kernel` takes: with it, a failure
+    gets a `cause`. `coupled` says that the chains of this run are not independent of each other,
+    as with an ensemble's walkers or the draws of one variational fit.
     """
 
     draws: Any
@@ -26,6 +30,8 @@ class Run(NamedTuple):
     compile_seconds: float | None = None
     warmup_seconds: float | None = None
     sampling_seconds: float | None = None
+    kernel: Kernel | None = None
+    coupled: bool = False
 
 
 class Adapter(Protocol):

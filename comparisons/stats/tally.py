@@ -159,3 +159,10 @@ def sum_blocks(
 def _sum_rows(destination: Array, size: int) -> sparse.csc_array:
     n = len(destination)
     return sparse.csc_array((np.ones(n, np.float32), destination, np.arange(n + 1)), (size, n))
+
+
+def of(values: Array) -> Tally:
+    """For `(chain, draw, feature)` values of about unit size."""
+    chains, draws, _ = values.shape
+    rows = values.reshape(chains * draws, -1)
+    return sum_blocks(lambda some: {"": rows[some].astype(np.float32)}, chains, draws)[""].tally()
