@@ -1,8 +1,11 @@
 """Run the manual's examples, page by page, in an empty folder.
 
-A block with title="NAME" is written to that file. Python blocks share one namespace.
+A block with title="NAME" is written to that file. Python blocks share one namespace. A text
+block that comes straight after one shows its output, and the first line of that must be printed.
 """
 
+import contextlib
+import io
 import re
 import runpy
 import shlex
@@ -27,14 +30,19 @@ def with_language(language):
 
 
 def follow(page, run_command=None):
-    namespace = {}
+    namespace, printed = {}, None
     for language, title, text in blocks(page):
+        if language == "text" and printed:
+            assert text.splitlines()[0] in printed
+        printed = None
         if title:
             Path(title).write_text(text, encoding="utf-8")
         if title.startswith("test_"):
             subprocess.run([sys.executable, "-m", "pytest", "-q", title], check=True)
         elif language == "python":
-            exec(compile(text, page.name, "exec"), namespace)
+            with contextlib.redirect_stdout(io.StringIO()) as output:
+                exec(compile(text, page.name, "exec"), namespace)
+            printed = output.getvalue()
         elif language == "sh" and run_command:
             for line in re.findall(r"^exactzoo (.*)", text.replace("\\\n", ""), re.MULTILINE):
                 run_command(shlex.split(line, comments=True))
@@ -60,16 +68,35 @@ def test_command_examples(page, cli):
     follow(page, run)
 
 
-def test_the_catalogue_is_current():
-    generated = runpy.run_path(str(ROOT / "docs" / "make_catalogue.py"))["catalogue"]()
-    assert (ROOT / "docs" / "catalogue.md").read_text(encoding="utf-8") == generated
+@pytest.mark.parametrize("name", ["catalogue", "reference"])
+def test_generated_pages_are_current(name):
+    generated = runpy.run_path(str(ROOT / "docs" / f"make_{name}.py"))[name]()
+    written = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+    assert written == generated, f"run python docs/make_{name}.py"
 
 
-def test_links_lead_somewhere():
-    links = [
-        page.parent / link
-        for page in PAGES
-        for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
-    ]
-    assert len(links) > 10
-    assert [link for link in links if not link.exists()] == []
+def without_code(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def links(page):
+    """The file and the anchor of each link that stays in the repository."""
+    found = re.findall(r"\]\(([\w./-]*)(?:#([^)\s]+))?\)", without_code(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", without_code(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert [path for path, _ in links(page) if not path.exists()] == []
+    assert [(path, at) for path, at in links(page) if at and at not in anchors(path)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme, *others = PAGES
+    assert {page.resolve() for page in others} <= {path for path, _ in links(readme)}
