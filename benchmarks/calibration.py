@@ -1,7 +1,5 @@
 """False alarms and false passes."""
 
-from dataclasses import dataclass
-
 import chains
 import numpy as np
 from common import rate, table
@@ -12,7 +10,7 @@ from exactzoo.comparisons import Draws
 from exactzoo.comparisons.cases.reference import Reference
 from exactzoo.comparisons.diagnosis.observation import observe
 from exactzoo.comparisons.stats import sequential
-from exactzoo.comparisons.stats.decision import Assessment
+from exactzoo.comparisons.stats.assessment import Assessment
 
 NOMINAL = 0.01
 DIMENSIONS = (1, 3, 30, 300)
@@ -22,13 +20,14 @@ def _grid(title, kinds, dimensions, rng, runs):
     def row(kind):
         cells, trusted = [], []
         for d in dimensions:
-            seen = (chains.assess(kind(rng, d)) for _ in range(runs))
-            alarms, held = np.sum([(bool(s.alarms(NOMINAL)), s.testable) for s in seen], axis=0)
-            cells.append(rate(alarms, runs))
-            trusted.append(held / runs)
+            count = runs if d < 100 else runs // 4
+            seen = (chains.assess(kind(rng, d)) for _ in range(count))
+            alarms, held = np.sum([(bool(s.alarms(NOMINAL)), s.trusted) for s in seen], axis=0)
+            cells.append(rate(alarms, count))
+            trusted.append(held / count)
         return [kind.__name__.replace("_", " "), *cells, f"{min(trusted):.0%}"]
 
-    header = ["chains", *(f"d = {d}" for d in dimensions), "least share tested"]
+    header = ["chains", *(f"d = {d}" for d in dimensions), "least share trusted"]
     table(f"{title}, % of {runs:,} runs at a nominal 1%", header, map(row, kinds))
 
 
@@ -39,7 +38,7 @@ def false_alarms(rng, runs):
 def awkward_chains(rng, runs):
     _grid(
         "False alarms on other chains",
-        [*chains.KINDS[6:], chains.very_slow, *chains.BEYOND],
+        [*chains.KINDS[6:], chains.very_slow, *chains.HIDDEN_SLOWNESS[:2], chains.light_proposals],
         DIMENSIONS[:3],
         rng,
         runs // 4,
@@ -97,77 +96,50 @@ def families(rng, runs):
     )
 
 
-@dataclass
-class Sample:
-    evidence: object
-
-    def __add__(self, other):
-        return Sample(self.evidence + other.evidence)
-
-
-def _sequential(draw, false_alarm_rate, tolerance):
-    rounds = sequential.Rounds(
-        lambda n: Sample(chains.assess(draw(n // 4)).evidence),
-        first=4000,
-        largest=1 << 19,
-        draws=2_000_000,
-        seconds=1e9,
-    )
-    return sequential.run(rounds, false_alarm_rate, tolerance)
-
-
-def stages(rng, runs):
-    """The two stages at the default 1e-5, and the whole procedure at a rate that can be seen."""
-    screen, confirm = sequential.stages(1e-5)
-    original = sequential.decide
+def slow_samplers(rng, runs):
+    """Whole checks of correct samplers, within 200,000 draws, at a rate that can be measured and
+    at the default."""
 
     def row(kind):
-        flagged = []
+        def fails(false_alarm_rate):
+            def outcome():
+                return chains.search(lambda n: kind(rng, 1, n), false_alarm_rate, 0.1, 200_000)
 
-        def watched(*arguments):
-            outcome = original(*arguments)
-            flagged[-1] |= outcome.verdict == "fail"
-            return outcome
+            return rate(sum(outcome().verdict == "fail" for _ in range(runs // 4)), runs // 4)
 
-        sequential.decide, failed = watched, 0
-        for _ in range(runs // 2):
-            flagged.append(False)
-            failed += _sequential(lambda n: kind(rng, 1, n), 1e-5, 0.07).verdict == "fail"
-        sequential.decide = original
-        signals = (chains.assess(kind(rng, 1)).signals.get("scale") for _ in range(3 * runs))
-        confirmed = sum(signal.p < confirm for signal in signals if signal)
-        whole = sum(
-            _sequential(lambda n: kind(rng, 1, n), NOMINAL, 0.07).verdict == "fail"
-            for _ in range(runs // 2)
-        )
-        return [
-            kind.__name__.replace("_", " "),
-            rate(sum(flagged), runs // 2),
-            rate(confirmed, 3 * runs),
-            f"{failed} of {runs // 2:,}",
-            rate(whole, runs // 2),
-        ]
+        return [kind.__name__.replace("_", " "), fails(NOMINAL), fails(1e-5)]
 
-    header = [
-        "chains",
-        f"screening, nominal {screen:.2%}",
-        f"confirming a scale, nominal {confirm:.3%}",
-        "failures at 1e-5",
-        "whole procedure at 1%",
-    ]
-    table("Sequential stages, %", header, map(row, [chains.independent, chains.random_walk]))
+    kinds = [chains.independent, chains.random_walk, *chains.HIDDEN_SLOWNESS]
+    kinds += [chains.offset_runs, chains.light_proposals]
+    header = ["chains", "at 1%", "at 1e-5"]
+    table(f"False alarms of check_sampler, % of {runs // 4:,} checks", header, map(row, kinds))
 
 
-def distorted(z, kind, size, rng):
-    """A wrong mean, sd or correlation, in a random direction."""
-    basis = np.linalg.qr(rng.standard_normal((z.shape[-1], min(2, z.shape[-1]))))[0]
-    along = z @ basis
-    if kind == "mean":
-        return z + size * basis[:, 0]
-    if kind == "sd":
-        return z + size * along[..., :1] * basis[:, 0]
-    change = size * along[..., 0] + (np.sqrt(1 - size**2) - 1) * along[..., 1]
-    return z + change[..., None] * basis[:, 1]
+def kernels(rng, runs):
+    case, count = chains.standard_normal(1), runs // 2
+
+    def verdict():
+        options = {"false_alarm_rate": NOMINAL, "tolerance": 0.1, "seed": int(rng.integers(2**31))}
+        return comparisons.check_kernel(case, chains.light_proposals_kernel, **options).verdict
+
+    rows = [["light proposals", rate(sum(verdict() == "fail" for _ in range(count)), count)]]
+    table(f"False alarms of check_kernel, % of {count:,} checks", ["kernel", "at 1%"], rows)
+
+
+def undecided(rng, runs):
+    """Exact draws have all that a pass needs, so any other verdict is wrong."""
+
+    def row(name):
+        case = comparisons.case(name)
+        draws = (Draws(case.exact.sample((4, 1000), rng)) for _ in range(2 * runs))
+        samples = (observe(Reference.of(case, False), each, rng) for each in draws)
+        verdicts = [sequential.decide(sample, 1e-3, 0.25).verdict for sample in samples]
+        return [name, *(rate(verdicts.count(v), 2 * runs) for v in ("inconclusive", "fail"))]
+
+    header = ["case", "inconclusive", "fail"]
+    table(
+        f"4 x 1,000 exact draws, % of {2 * runs:,} runs", header, map(row, ["change_point_faint"])
+    )
 
 
 def false_passes(rng, runs):
@@ -175,9 +147,12 @@ def false_passes(rng, runs):
 
     def row(kind, sign, d):
         def fixed(length):
-            z = distorted(chains.autoregressive(rng, (4, length, d), 0.5), kind, 0.25 * sign, rng)
+            z = chains.distorted(
+                chains.autoregressive(rng, (4, length, d), 0.5), kind, 0.25 * sign, rng
+            )
             return (
-                sequential.decide(Sample(chains.assess(z).evidence), 1e-3, 0.25).verdict == "pass"
+                sequential.decide(chains.Sample(chains.assess(z).evidence), 1e-3, 0.25).verdict
+                == "pass"
             )
 
         def sampled():
@@ -185,9 +160,9 @@ def false_passes(rng, runs):
 
             def draw(length):
                 z = chains.autoregressive(rng, (4, length, d), 0.5)
-                return distorted(z, kind, 0.05 * sign, np.random.default_rng(seed))
+                return chains.distorted(z, kind, 0.05 * sign, np.random.default_rng(seed))
 
-            return _sequential(draw, 1e-5, 0.05).verdict == "pass"
+            return chains.search(draw, 1e-5, 0.05).verdict == "pass"
 
         worst = max(sum(fixed(length) for _ in range(runs // 4)) for length in (100, 170, 300))
         return [

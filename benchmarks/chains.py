@@ -4,15 +4,19 @@ Each function takes a generator and a dimension, and returns `(chain, draw, d)` 
 start. The test suite uses them too.
 """
 
+from dataclasses import dataclass
+
 import numba
 import numpy as np
 from scipy import signal, special
 
-from exactzoo.comparisons.stats.decision import Assessment
-from exactzoo.comparisons.stats.evidence import LEVELS, Marginals, gather
+from exactzoo import comparisons
+from exactzoo.comparisons.stats.assessment import Assessment
+from exactzoo.comparisons.stats.evidence import LEVELS, Marginals, Past, gather
+from exactzoo.comparisons.stats.sequential import Search
 
 
-def assess(z):
+def assess(z, past=None):
     """What `check_draws` concludes from, without the summary table that it also makes."""
     d = z.shape[-1]
     quantiles = np.tile(special.ndtri(LEVELS)[:, None], d)
@@ -20,7 +24,43 @@ def assess(z):
         np.zeros(d), np.ones(d), quantiles, np.isfinite(quantiles), np.ones(d, bool)
     )
     flat = z.reshape(-1, d)
-    return Assessment(gather(z, marginals, lambda rows: flat[rows]))
+    return Assessment(gather(z, marginals, lambda rows: flat[rows], past or Past()))
+
+
+@dataclass
+class Sample:
+    evidence: object
+    coupled = False
+
+    def __add__(self, other):
+        return Sample(self.evidence + other.evidence)
+
+
+def search(draw, rate, tolerance, max_draws=2_000_000):
+    """What `check_sampler` concludes from. `draw(length)` makes four chains."""
+
+    def run(n, past):
+        return Sample(assess(draw(max(n // 4, 1)), past).evidence)
+
+    sizes = {"first": 4000, "largest": 1 << 19, "draws": max_draws}
+    return Search(run, rate=rate, tolerance=tolerance, **sizes).run()
+
+
+def standard_normal(d):
+    """A case whose posterior is N(0, I)."""
+    return comparisons.case("linear_regression", X=np.empty((0, d)), y=[], noise_sd=1, prior_cov=1)
+
+
+def distorted(z, kind, size, rng):
+    """A wrong mean, sd or correlation, in a random direction."""
+    basis = np.linalg.qr(rng.standard_normal((z.shape[-1], min(2, z.shape[-1]))))[0]
+    along = z @ basis
+    if kind == "mean":
+        return z + size * basis[:, 0]
+    if kind == "sd":
+        return z + size * along[..., :1] * basis[:, 0]
+    change = size * along[..., 0] + (np.sqrt(1 - size**2) - 1) * along[..., 1]
+    return z + change[..., None] * basis[:, 1]
 
 
 def autoregressive(rng, shape, rho):
@@ -145,23 +185,58 @@ def _stretch(rng, x, draws):
     return out
 
 
+def _with_slow_part(rng, d, draws, share, rho):
+    slow_part = autoregressive(rng, (4, draws, d), rho)
+    return (1 - share) ** 0.5 * independent(rng, d, draws) + share**0.5 * slow_part
+
+
 def two_speeds(rng, d, draws=1000):
     """A twentieth of the variance mixes 200 times more slowly than the rest."""
-    return 0.95**0.5 * independent(rng, d, draws) + 0.05**0.5 * autoregressive(
-        rng, (4, draws, d), 0.99
-    )
+    return _with_slow_part(rng, d, draws, 0.05, 0.99)
+
+
+def faint_slow_part(rng, d, draws=1000):
+    """A hundredth of the variance hardly moves in a run."""
+    return _with_slow_part(rng, d, draws, 0.01, 0.9999)
+
+
+def slow_scale(rng, d, draws=1000):
+    """A fifth of the variance hardly moves, and random signs hide it from the means."""
+    return _with_slow_part(rng, d, draws, 0.2, 0.9999) * rng.choice([-1, 1], (4, draws, d))
+
+
+def separate_modes(rng, d, draws=1000):
+    """The first coordinate stays in the lower 65% of its range, or in the rest, as it began."""
+    z, u = independent(rng, d, draws), rng.random((4, draws))
+    z[..., 0] = special.ndtri(np.where(rng.random((4, 1)) < 0.65, 0.65 * u, 1 - 0.35 * u))
+    return z
+
+
+def offset_runs(rng, d, draws=1000):
+    """All the chains of a run share a hundredth of their variance, so they are not independent."""
+    return 0.99**0.5 * independent(rng, d, draws) + 0.1 * rng.standard_normal(d)
 
 
 def light_proposals(rng, d, draws=1000):
     """Independence Metropolis with proposals of sd 0.6, whose autocorrelation time is infinite."""
     z = rng.standard_normal((4, draws, d))
-    z[:, 1:, 0] *= 0.6
-    weight = np.exp(z[..., 0] ** 2 * (1 / 0.6**2 - 1) / 2)
-    return _independence(z, weight, rng.random((4, draws)))
+    z[:, 1:, 0] *= LIGHT
+    return _independence(z, _weight(z[..., 0]), rng.random((4, draws)))
 
 
-#: Correct chains that a run of this length does not explore: the limit of the method.
-BEYOND = [two_speeds, light_proposals]
+def light_proposals_kernel(x, target, rng):
+    """The same transition, for a target that is N(0, 1)."""
+    new = LIGHT * rng.standard_normal(x.shape)
+    return np.where(rng.random(x.shape) * _weight(x) < _weight(new), new, x)
+
+
+def _weight(z):
+    return np.exp(z**2 * (1 / LIGHT**2 - 1) / 2)
+
+
+LIGHT = 0.6
+#: Their slowness need not show in a run, so `check_draws` does not promise them its rate.
+HIDDEN_SLOWNESS = [two_speeds, faint_slow_part, slow_scale, separate_modes]
 
 
 @numba.njit

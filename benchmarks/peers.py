@@ -17,7 +17,7 @@ from exactzoo.comparisons.diagnosis.observation import observe
 from exactzoo.comparisons.diagnosis.possible import Impossible
 from exactzoo.comparisons.draws.from_memory import as_draws
 from exactzoo.comparisons.samplers.gallery import FAULTS
-from exactzoo.comparisons.stats.decision import Assessment
+from exactzoo.comparisons.stats.assessment import Assessment
 
 CHAINS = 12
 LENGTHS = 2 ** np.arange(4, 15)

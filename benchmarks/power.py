@@ -7,7 +7,6 @@ import warnings
 
 import chains
 import numpy as np
-from calibration import distorted
 from common import sampler, seconds, table
 from scipy import special, stats
 
@@ -23,9 +22,9 @@ def power(rng, runs):
         return np.mean(
             [
                 bool(
-                    chains.assess(distorted(chains.independent(rng, d, n), kind, size, rng)).alarms(
-                        1e-3
-                    )
+                    chains.assess(
+                        chains.distorted(chains.independent(rng, d, n), kind, size, rng)
+                    ).alarms(1e-3)
                 )
                 for _ in range(runs)
             ]

@@ -17,7 +17,8 @@ def main():
 
     studies = [
         *(calibration.false_alarms, calibration.awkward_chains, calibration.real_nuts),
-        *(calibration.families, calibration.stages, calibration.false_passes),
+        *(calibration.families, calibration.slow_samplers, calibration.kernels),
+        *(calibration.undecided, calibration.false_passes),
         *(power.power, peers.peers, power.sbc, power.small_error),
     ]
     names = [study.__name__ for study in studies]

@@ -17,6 +17,11 @@ from ..results.result import Result
 from ..stats.sequential import decide
 from . import frame
 
+TWO_CAUSES = (
+    "Draws alone cannot tell a biased sampler from chains that have not converged. check_kernel "
+    "can, and so can check_sampler."
+)
+
 
 def check_draws(
     case: Case | str,
@@ -41,6 +46,9 @@ def check_draws(
         reference, rng = Reference.of(case, given.predictions is not None), tie_breaker(seed)
         outcome = decide(observe(reference, given, rng), false_alarm_rate, tolerance)
         conclusion = conclude(outcome, tolerance)
+        if outcome.verdict == "fail":
+            conclusion = frame.with_slip(conclusion, case, given)
+            conclusion = replace(conclusion, message=f"{conclusion.message} {TWO_CAUSES}")
         if not (
             outcome.alarms
             and given.precision

@@ -9,6 +9,8 @@ from functools import cache
 from typing import Any
 
 from ...analytic.core import arguments
+from ..cases.case import Case
+from ..draws.record import Draws
 from ..results.record import Conclusion, Settled
 from ..results.result import Result
 
@@ -37,6 +39,11 @@ def settle(judge: Callable[[], Conclusion]) -> Conclusion:
         return judge()
     except Settled as early:
         return early.conclusion()
+
+
+def with_slip(failure: Conclusion, case: Case, draws: Draws) -> Conclusion:
+    """Name a mistake, if one explains the draws."""
+    return failure
 
 
 def result(

@@ -3,7 +3,9 @@
 import time
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...analytic.core import arguments
 from ..cases.case import Case
@@ -11,15 +13,34 @@ from ..cases.zoo import as_case
 from ..common.limits import MAX_SECONDS
 from ..common.seeds import chosen_seed
 from ..diagnosis.conclude import conclude
+from ..diagnosis.observation import Observation
 from ..results.record import Conclusion, Verdict
 from ..results.result import Result
+from ..samplers.contract import NotApplicable
 from ..samplers.registry import name_of
-from ..stats import sequential
+from ..stats.evidence import Past
+from ..stats.sequential import Search
 from . import frame
-from .exact_starts import MOVED, Chains
+from .clock import Clock
+from .exact_starts import MAX_STEPS, MOVED, Chains, memory
 
 FIRST_CHAINS = 4000
 MAX_BATCH_VALUES = 1 << 21
+PILOT_CHAINS = 1000
+FORGOTTEN = 0.2  # steps are added until no more than this is remembered of the start
+PATIENCE = 32  # steps before a kernel can be given up on
+
+
+class Pilot(NamedTuple):
+    steps: int
+    #: What is remembered of the start after these steps.
+    memory: float
+
+    @property
+    def finished(self) -> bool:
+        at_the_limit = self.memory ** (MAX_STEPS / self.steps)
+        hopeless = self.steps >= PATIENCE and at_the_limit > MOVED
+        return self.memory < FORGOTTEN or self.steps >= MAX_STEPS or hopeless
 
 
 def check_kernel(
@@ -45,37 +66,17 @@ def check_kernel(
     steps = None if steps is None else arguments.count("steps", steps)
     if not callable(step) and not hasattr(step, "step"):
         raise ValueError(f"step must be a callable or a PyMC step method, but it is {step!r}")
-    chains = Chains(case, step, seed, start + max_seconds)
+    chains = Chains(case, step, seed, Clock("kernel", max_seconds))
 
     def judge() -> Conclusion:
-        chains.prepare()
-        pilot = chains.pilot(steps)
-        settings.update(steps=pilot.steps, memory=pilot.memory)
-        moves = pilot.memory < MOVED
-        rounds = sequential.Rounds(
-            partial(chains.observe, steps=pilot.steps),
-            first=FIRST_CHAINS,
-            largest=max(MAX_BATCH_VALUES // case.target.dim, FIRST_CHAINS),
-            draws=int(settings["max_draws"]) if moves else 2 * FIRST_CHAINS,
-            seconds=chains.deadline - time.perf_counter(),
-        )
-        # The chains show only the share 1 − memory of the error that they would settle at.
-        shown = 1 - min(pilot.memory, MOVED)
-        outcome = sequential.run(rounds, false_alarm_rate, tolerance * shown)
-        conclusion = conclude(outcome, tolerance, shown)
-        if moves or outcome.verdict == "fail":
-            return conclusion
-        message = (
-            f"The kernel barely moves: after {pilot.steps:,} steps, some property of a chain still "
-            f"correlates with its start by {pilot.memory:.2f}, so a fault would not have shown."
-        )
-        if pilot.hurried:
-            message += " That was all that max_seconds allowed."
-        return replace(
-            conclusion, verdict=Verdict.INCONCLUSIVE, message=message, bound=None, draws_needed=None
-        )
+        _prepare(chains, seed)
+        pilot = _pilot(chains, steps)
+        settings.update(pilot._asdict())
+        return _test(chains, pilot, settings)
 
     conclusion = frame.settle(judge)
+    if conclusion.verdict == Verdict.FAIL:
+        conclusion = replace(conclusion, cause="bias")
     return frame.result(
         conclusion,
         start,
@@ -84,4 +85,57 @@ def check_kernel(
         draws=chains.count,
         seed=seed,
         settings=settings,
+    )
+
+
+def _prepare(chains: Chains, seed: int) -> None:
+    case = chains.case
+    if hasattr(chains.step, "stop_tuning"):
+        from ..samplers.adapters.pymc_kernel import frozen
+
+        rng = np.random.default_rng([seed, 5])
+        chains.step = chains.clock.run(partial(frozen, chains.step, case, rng), compiling=True)
+    elif case.discrete:
+        raise NotApplicable(f"{case.discrete[0]} is discrete, so it has no unconstrained space.")
+
+
+def _pilot(chains: Chains, fixed_steps: int | None) -> Pilot:
+    """Add half as many steps again, until the chains have forgotten their start."""
+    x = chains.start(max(PILOT_CHAINS, chains.least))
+    first = chains.whiten(x)
+    pilot = Pilot(steps=0, memory=1.0)
+    while True:
+        more = fixed_steps or max(pilot.steps // 2, 1)
+        x = chains.advance(x, more)
+        pilot = Pilot(pilot.steps + more, memory(first, chains.whiten(x)))
+        if fixed_steps or pilot.finished:
+            return pilot
+
+
+def _test(chains: Chains, pilot: Pilot, settings: dict[str, Any]) -> Conclusion:
+    def draw(n: int, past: Past) -> Observation:
+        return chains.observe(chains.advance(chains.start(n), pilot.steps), past)
+
+    moves = pilot.memory < MOVED
+    # The chains show only the share 1 − memory of the error that they would settle at.
+    shown = 1 - min(pilot.memory, MOVED)
+    outcome = Search(
+        draw,
+        rate=settings["false_alarm_rate"],
+        tolerance=settings["tolerance"] * shown if moves else 1,
+        first=FIRST_CHAINS,
+        largest=max(MAX_BATCH_VALUES // chains.case.target.dim, FIRST_CHAINS),
+        draws=settings["max_draws"],
+    ).run()
+    conclusion = conclude(outcome, settings["tolerance"], shown)
+    if outcome.verdict == "fail":
+        return frame.with_slip(conclusion, chains.case, chains.kept.draws)
+    if moves:
+        return conclusion
+    message = (
+        f"The kernel barely moves: after {pilot.steps:,} steps, some property of a chain still "
+        f"correlates with its start by {pilot.memory:.2f}, so a fault would not have shown."
+    )
+    return replace(
+        conclusion, verdict=Verdict.INCONCLUSIVE, message=message, bound=None, draws_needed=None
     )

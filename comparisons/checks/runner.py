@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,15 +10,17 @@ import numpy as np
 from ...analytic.core import arguments
 from ..cases.case import Case
 from ..cases.reference import Reference
-from ..common.limits import COMPILE_SECONDS
 from ..common.seeds import tie_breaker
+from ..diagnosis.kept import Kept
 from ..diagnosis.observation import Observation, observe
 from ..draws.from_memory import as_draws
 from ..draws.record import NEW, Draws
 from ..results.record import Settled, Verdict
 from ..samplers.contract import Run
 from ..samplers.registry import Sampler
-from .watchdog import Broken, guarded
+from ..stats.evidence import Past
+from ..targets.protocol import Kernel
+from .clock import Broken, Clock
 
 COSTS = ("divergences", "gradients", "compile_seconds", "warmup_seconds", "sampling_seconds")
 OPENING = 64  # draws by which a run is recognised
@@ -37,38 +40,40 @@ class Runner:
         sampler: Sampler,
         chains: int,
         seed: int,
+        clock: Clock,
         progress: Callable[[int], None] | None,
     ) -> None:
         self.case, self.sampler, self.chains, self.progress = case, sampler, chains, progress
+        self.clock = clock
         self.runs: list[Run] = []
         self.draws = 0
+        self.kept = Kept()
+        #: Of the latest run.
+        self.kernel: Kernel | None = None
+        self.longest = 0
         self._seeds, self._ties = np.random.default_rng([seed, 1]), tie_breaker(seed)
         self._returned_chains = chains
         self._openings: set[bytes] = set()
-        self._predicts: bool | None = None
+        self.predictive = False
 
-    def prepare(self, seconds: float) -> None:
-        start = time.perf_counter()
-        guarded(
-            "sampler",
-            partial(self.sampler.adapter.prepare, self.case, **self.sampler.options),
-            COMPILE_SECONDS,
-        )
+    def prepare(self) -> None:
+        start, adapter = time.perf_counter(), self.sampler.adapter
+        self.clock.run(partial(adapter.prepare, self.case, **self.sampler.options), compiling=True)
         self._compile_seconds = time.perf_counter() - start
-        self._deadline = time.perf_counter() + seconds
 
-    def observe(self, size: int) -> Observation:
+    def observe(self, size: int, past: Past) -> Observation:
         """One run of about `size` draws."""
         length = max(size // self._returned_chains, 1)
         seed = int(self._seeds.integers(2**31 - 1))
         sample = partial(self.sampler.adapter.run, chains=self.chains, draws=length, seed=seed)
         start = time.perf_counter()
-        run = guarded("sampler", sample, self._deadline - start)
+        run = self.clock.run(sample)
         seconds = time.perf_counter() - start
         draws = self._read(run, length)
         self._record(run, draws, seconds)
         reference = Reference.of(self.case, draws.predictions is not None)
-        observation = observe(reference, draws, self._ties)
+        observation = observe(reference, draws, self._ties, past)
+        self.kept.add(draws)
         self._require_new(reference, draws)
         return observation
 
@@ -77,6 +82,8 @@ class Runner:
             draws = as_draws(self.case.expected, run.draws, run.predictive)
             for name in COSTS:
                 arguments.number(name, 0 if getattr(run, name) is None else getattr(run, name))
+            if not (run.kernel is None or callable(run.kernel)):
+                raise ValueError(f"kernel must be a callable, but it is {run.kernel!r}")
         except ValueError as error:
             raise Broken(f"The sampler returned unusable draws: {error}.") from error
         if draws.shape[1] != length or draws.shape[0] < self.chains:
@@ -84,15 +91,16 @@ class Runner:
                 f"The sampler was asked for shape (chains, draws) = {(self.chains, length)}, "
                 f"and returned {draws.shape}."
             )
-        if self.runs and self._predicts != (draws.predictions is not None):
+        if self.runs and self.predictive != (draws.predictions is not None):
             raise Broken(f"The sampler returned {NEW} in some runs and not in others.")
-        self._returned_chains, self._predicts = draws.shape[0], draws.predictions is not None
-        return draws
+        self._returned_chains, self.predictive = draws.shape[0], draws.predictions is not None
+        return replace(draws, coupled=bool(run.coupled))
 
     def _record(self, run: Run, draws: Draws, seconds: float) -> None:
         costs = run._replace(
             draws=None,
             predictive=None,
+            kernel=None,
             library=run.library or draws.library,
             divergences=draws.divergences if run.divergences is None else run.divergences,
             compile_seconds=(run.compile_seconds or 0)
@@ -101,6 +109,7 @@ class Runner:
         )
         self.runs.append(costs)
         self.draws += draws.size
+        self.kernel, self.longest = run.kernel, max(self.longest, draws.shape[1])
         if self.progress:
             self.progress(self.draws)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,14 @@ from ..common.plain import plain
 from ..common.seeds import chosen_seed
 from ..diagnosis.conclude import conclude
 from ..diagnosis.efficiency import efficiency, total
+from ..diagnosis.possible import Impossible
 from ..results.record import Conclusion
 from ..results.result import Result
 from ..samplers.registry import resolve
-from ..stats import sequential
+from ..stats.sequential import OutOfTime, Search
 from . import frame
+from .cause import Failure, with_cause
+from .clock import Clock
 from .runner import Runner
 
 FIRST_LENGTH = 1000
@@ -48,6 +52,9 @@ def check_sampler(
     fresh seeds, and gets `options` as keywords. `max_draws` is 5000 / tolerance² by default.
     `replicates` adds runs after a pass, which sharpen the ESS that the sampler is seen to achieve.
     `progress` is called with the number of draws so far.
+
+    It fails only if an error comes back in fresh, independent chains. The sampler's kernel, where
+    it gives one, is then run from exact draws, to find the result's `cause`.
     """
     start, case, seed = time.perf_counter(), as_case(case), chosen_seed(seed)
     settings = frame.limits(false_alarm_rate, tolerance)
@@ -61,27 +68,37 @@ def check_sampler(
             f"max_draws is {max_draws}, which is less than one for each of {chains} chains"
         )
     replicates = int(arguments.whole_numbers("replicates", replicates, 0))
-    runner = Runner(case, chosen, chains, seed, progress)
+    runner = Runner(case, chosen, chains, seed, Clock("sampler", max_seconds), progress)
     width = sum(int(np.prod(shape)) for shape in case.exact.shapes.values())
     first = chains * FIRST_LENGTH
-    largest = max(min(MAX_RUN_DRAWS, MAX_RUN_VALUES // width), first)
+    search = Search(
+        runner.observe,
+        rate=false_alarm_rate,
+        tolerance=tolerance,
+        first=first,
+        largest=max(min(MAX_RUN_DRAWS, MAX_RUN_VALUES // width), first),
+        draws=int(settings["max_draws"]),
+    )
 
     def judge() -> Conclusion:
-        runner.prepare(max_seconds)
-        rounds = sequential.Rounds(
-            runner.observe,
-            first=first,
-            largest=largest,
-            draws=int(settings["max_draws"]),
-            seconds=max_seconds,
+        runner.prepare()
+        try:
+            outcome = search.run()
+        except Impossible as impossible:
+            found = impossible.conclusion()
+            return with_cause(found, runner, Failure(rarity=found.findings[0].size), settings, seed)
+        conclusion = conclude(outcome, tolerance)
+        with suppress(OutOfTime):
+            for _ in range(replicates if outcome.verdict == "pass" else 0):
+                if search.draws_left >= search.shortest:
+                    search.add_run(search.shortest)
+        conclusion = replace(
+            conclusion, efficiency=efficiency(search.pool, runner.runs, runner.draws)
         )
-        outcome = sequential.run(rounds, false_alarm_rate, tolerance)
-        sample = outcome.sample
-        for _ in range(replicates if outcome.verdict == "pass" else 0):
-            sample = sample + rounds.take(0) if rounds.affordable() else sample
-        return replace(
-            conclude(outcome, tolerance), efficiency=efficiency(sample, runner.runs, runner.draws)
-        )
+        if outcome.verdict != "fail":
+            return conclusion
+        conclusion = frame.with_slip(conclusion, case, runner.kept.draws)
+        return with_cause(conclusion, runner, Failure.of(outcome), settings, seed)
 
     conclusion = frame.settle(judge)
     diverged = total(runner.runs, "divergences")

@@ -1,5 +1,6 @@
 """One run's draws, reduced to the evidence and to the summaries that a result shows."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 from ..cases.reference import PERCENTILES, Reference
 from ..common.types import Array, Values
 from ..draws.record import Draws
-from ..stats.evidence import Evidence, gather
+from ..stats.evidence import Evidence, Past, gather
+from ..stats.tally import MAX_GROUPS
 from .possible import require_possible
 
 CHUNK_VALUES = 1 << 18
@@ -34,6 +36,7 @@ class Observation:
     #: A few draws of the longest run, and its root mean square error as it went.
     kept: Array
     trail: Array
+    coupled: bool
 
     def __add__(self, other: "Observation") -> "Observation":
         longest = max(other, self, key=lambda run: run.trail[0, -1])
@@ -47,6 +50,7 @@ class Observation:
             self.chains + other.chains,
             longest.kept,
             longest.trail,
+            self.coupled or other.coupled,
         )
 
     @property
@@ -54,7 +58,9 @@ class Observation:
         return self.percentile_sums / self.evidence.n
 
 
-def observe(reference: Reference, given: Draws, rng: np.random.Generator) -> Observation:
+def observe(
+    reference: Reference, given: Draws, rng: np.random.Generator, past: Past | None = None
+) -> Observation:
     """Raises `Impossible` for a draw that is not finite or lies outside the support."""
     chains, length = given.shape
     draws, independent = given.named, given.particles
@@ -81,9 +87,10 @@ def observe(reference: Reference, given: Draws, rng: np.random.Generator) -> Obs
     still = np.flatnonzero(frozen & ~reference.discrete)
     marginals = reference.marginals
     evidence = gather(
-        z.reshape(chains, length, -1),
+        z.reshape(math.gcd(n, MAX_GROUPS) if independent else chains, -1, z.shape[1]),
         marginals,
         lambda which: reference.columns(rows(which)),
+        past or Past(),
         frozen=int(still[0]) if len(still) else None,
         independent=independent,
     )
@@ -96,7 +103,7 @@ def observe(reference: Reference, given: Draws, rng: np.random.Generator) -> Obs
     kept = reference.columns(rows(np.linspace(0, n - 1, min(n, KEPT_DRAWS)).astype(int)))
     errors = length * squared_error(chain_means).sum(0)
     return Observation(
-        reference, evidence, n * percentiles, r_hat, ess, errors, chains, kept, trail
+        reference, evidence, n * percentiles, r_hat, ess, errors, chains, kept, trail, given.coupled
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..cases.reference import Reference
 from ..draws.record import NEW, Draws
-from ..stats.decision import Assessment
+from ..stats.assessment import Assessment
 from .observation import observe
 from .possible import Impossible
 

@@ -32,6 +32,8 @@ class Draws(Mapping[str, Values]):
     predictions: Array | None = None
     #: Independent particles, and not chains in time order.
     particles: bool = False
+    #: The chains depend on each other, as an ensemble's walkers do.
+    coupled: bool = False
     diverging: Array | None = None
     #: What made them.
     library: str | None = None

@@ -56,6 +56,10 @@ class Conclusion:
 
     verdict: Verdict
     message: str
+    #: Of a failure: "bias", "convergence", or None where that was not shown.
+    cause: str | None = None
+    #: The name of a mistake that was tried, and explains the draws.
+    slip: str | None = None
     findings: list[Finding] = field(default_factory=list)
     bound: float | None = None
     draws_needed: int | None = None

@@ -41,7 +41,7 @@ class Cell:
 
     @property
     def patience(self) -> float:
-        """Seconds after which a worker is taken for dead. The check's own timer comes first."""
+        """Seconds after which a worker that stays silent is taken for dead."""
         return 1.1 * self.limits.get("max_seconds", MAX_SECONDS) + 15
 
     def run(self) -> Result:

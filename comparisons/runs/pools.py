@@ -10,10 +10,13 @@ from collections.abc import Callable, Generator
 from concurrent.futures import as_completed
 from typing import Any
 
+from ..common.limits import COMPILE_SECONDS
 from ..results.result import Result
 from .cell import Cell
 
 THREAD_LIMITS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")]
+#: Ends a worker whose compiled code hangs with the interpreter's lock held. Windows has none.
+SILENT = getattr(signal, "SIGVTALRM", None)
 ONE_XLA_THREAD = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
 
@@ -26,13 +29,19 @@ def on_this_machine(cells: list[Cell], jobs: int | None) -> Generator[Result, No
         os.environ.setdefault(name, "1")
     os.environ.setdefault("XLA_FLAGS", ONE_XLA_THREAD)
     workers = max(min(jobs or cores or 1, len(cells)), 1)
+    patience = max((cell.patience for cell in cells), default=0)
     pool = pebble.ProcessPool(
-        workers, initializer=_start_worker, context=multiprocessing.get_context("spawn")
+        workers,
+        initializer=_start_worker,
+        initargs=[patience],
+        context=multiprocessing.get_context("spawn"),
     )
     if workers > 1:  # the catalogue runs from simple to costly, and a costly cell must not be last
         cells = cells[::-1]
     try:
-        futures = {pool.schedule(_run, [cell], timeout=cell.patience): cell for cell in cells}
+        futures = {
+            pool.schedule(_run, [cell], timeout=patience + COMPILE_SECONDS): cell for cell in cells
+        }
         for future in as_completed(futures):
             yield _outcome(futures[future], future.result)
     finally:
@@ -65,10 +74,10 @@ def _outcome(cell: Cell, result: Callable[[], Any]) -> Result:
         return Result.from_dict(result())
     except ValueError:
         raise  # bad usage, which ends the run
-    except TimeoutError:
-        return cell.lost("The sampler ran out of time, and its worker was stopped.")
     except Exception as error:
         code = getattr(error, "exitcode", None)
+        if isinstance(error, TimeoutError) or (SILENT and code == -SILENT):
+            return cell.lost("The sampler ran out of time, and its worker was stopped.")
         detail = (
             f"exit code {code}" if code is not None else f"{type(error).__name__}: {error}"[:300]
         )
@@ -90,7 +99,7 @@ def _run_on_cluster(cell: Cell) -> dict[str, Any]:
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def _start_worker() -> None:
+def _start_worker(patience: float) -> None:
     """Leave Ctrl-C and the results to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
@@ -99,6 +108,8 @@ def _start_worker() -> None:
 
     def watch() -> None:
         while parent and parent.is_alive():
+            if SILENT:  # put off for as long as this thread gets to run
+                signal.setitimer(signal.ITIMER_VIRTUAL, min(patience, 1e8))
             time.sleep(0.5)
         os._exit(1)
 

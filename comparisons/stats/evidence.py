@@ -1,17 +1,21 @@
 """Everything that the tests need from a run, in a size that does not grow with the draws."""
 
-import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..common.types import Array
-from . import events, features, pairs
-from .events import Signal
-from .tally import MIN_TAU, Blocks, Tally, sum_blocks
+from . import directions, run_features
+from .directions import Products
+from .tally import Tally, sum_blocks
+from .tests import TESTS
 
+_MOMENTS = ("mean", "scale", "slowest", "x", "x2")
+
+CHANCE_TAU = 4  # among hundreds of independent coordinates, one may seem as slow as this
+WILD_SDS = 6  # one right value in 500 million is further out
 LEVELS = np.array([0.05, 0.5, 0.95])
 
 
@@ -36,28 +40,36 @@ class Marginals(NamedTuple):
         return {"x": standard, "x2": standard * standard - 1, "quantile": below.reshape(len(x), -1)}
 
 
+class Wild(NamedTuple):
+    """The whitened value that is furthest out, and how many draws are past `WILD_SDS`."""
+
+    size: float
+    coordinate: int
+    draws: int
+
+
 @dataclass(frozen=True)
 class Evidence:
     """Evidence from independent runs adds."""
 
+    #: For each test, for the user's variables, and for the slowest direction.
     tallies: dict[str, Tally]
-    products: list[Array]
-    #: The strongest signal of each kind, over `runs` runs.
-    events: dict[str, Signal]
-    runs: int
+    products: Products
+    wild: Wild
+    #: For each coordinate, the correlation between chains, summed over the draws.
+    shared: Array
     #: The coordinate that has most to do with the slowest direction.
     slowest: int
     #: A variable that never moved in some chain.
     frozen: int | None
-    marginals: Marginals | None
+    marginals: Marginals
 
     def __add__(self, other: "Evidence") -> "Evidence":
-        both = (self.events, other.events)
         return Evidence(
             {name: tally + other.tallies[name] for name, tally in self.tallies.items()},
-            [a + b for a, b in zip(self.products, other.products, strict=True)],
-            {k: min((e[k] for e in both if k in e), key=lambda s: s.p) for k in both[0] | both[1]},
-            self.runs + other.runs,
+            self.products + other.products,
+            max(self.wild, other.wild)._replace(draws=self.wild.draws + other.wild.draws),
+            self.shared + other.shared,
             other.slowest,
             other.frozen if self.frozen is None else self.frozen,
             self.marginals,
@@ -69,13 +81,26 @@ class Evidence:
 
     @property
     def dim(self) -> int:
-        return len(self.tallies["mean"].total)
+        return len(self.tallies["mean"])
+
+    @property
+    def unmixed(self) -> bool:
+        """Then more chains reduce the error, where longer ones may not."""
+        return _unmixed(self.tallies["mean"]) or _unmixed(self.tallies["scale"])
+
+
+class Past(NamedTuple):
+    """What a run's features may be chosen from: earlier runs, and its own earlier draws."""
+
+    products: Products | None = None
+    own_draws: bool = True
 
 
 def gather(
     z: Array,
-    marginals: Marginals | None = None,
-    values: Callable[[slice], Array] | None = None,
+    marginals: Marginals,
+    values: Callable[[slice], Array],
+    past: Past,
     *,
     frozen: int | None = None,
     independent: bool = False,
@@ -83,42 +108,55 @@ def gather(
     """Reduce whitened draws `(chain, draw, d)`.
 
     `values(rows)` gives the same draws on the user's scale, and `marginals` describes them.
-    `independent` says that the draws are so by construction, and need no ESS estimate.
+    `independent` says that the draws are so by construction, and need no error estimate.
     """
-    chains, draws, d = z.shape
     z = np.ascontiguousarray(z, np.float32)
-    flat, groups = z.reshape(-1, d), pairs.groups(d)
-    slow = [pairs.slowest_direction(z[..., group]) for group in groups]
+    chains, draws, d = z.shape
+    tests = {name: test for name, test in TESTS.items() if d >= test.min_dim}
+    flat, groups = z.reshape(-1, d), directions.groups(d)
+    slow = [directions.slowest(z[..., group]) for group in groups]
 
     def all_features(rows: slice) -> dict[str, Array]:
         along = np.column_stack([flat[rows, g] @ v for g, v in zip(groups, slow, strict=True)])
-        own = marginals.features(values(rows)) if marginals and values else {}
-        return features.of(flat[rows]) | own | {"slowest": along}
+        tested = {name: test.of_draw(flat[rows]) for name, test in tests.items() if test.of_draw}
+        return tested | marginals.features(values(rows)) | {"slowest": along}
 
     blocks = sum_blocks(all_features, chains, draws)
-    found = {"wild": events.wild(z)} | (events.between_chains(z, blocks) if frozen is None else {})
-    tallies = _tallies(blocks, d, independent)
+    tallies = {k: blocks.pop(k).tally(independent=independent) for k in _MOMENTS}
+    tallies["slowest"] = replace(tallies["slowest"], fixed=False)
+    # A chain that has not yet reached the tails shows no autocorrelation there.
+    square_tau = np.maximum(chains * draws / tallies["scale"].ess[:d], 1)
+    for name in list(blocks):
+        each = len(blocks[name].squares) // d
+        floor = np.repeat(square_tau, each) if name in tests and each else 1
+        tallies[name] = blocks.pop(name).tally(floor, independent)
+
+    longest_tau = chains * draws / min(tallies[k].ess.min() for k in ("mean", "scale", "slowest"))
+    learns = past.own_draws and d > 1 and not _unmixed(tallies["mean"])
+    folds, products = directions.folds(z, int(longest_tau + 1) if learns else None, past.products)
+    whole = run_features.Chains(z, folds, independent)
+    tallies |= {name: test.of_run(whole) for name, test in tests.items() if test.of_run}
 
     worst = int(tallies["slowest"].ess.argmin())
-    slowest = groups[worst].start + int(np.abs(slow[worst]).argmax())
-    products = [pairs.products(flat[:, group]) for group in groups] if d > 1 else []
-    return Evidence(tallies, products, found, 1, slowest, frozen, marginals)
-
-
-def _tallies(blocks: dict[str, Blocks], d: int, independent: bool) -> dict[str, Tally]:
-    found = {k: blocks.pop(k).tally(independent=independent) for k in ("mean", "scale", "slowest")}
-    # A chain that has not yet reached the tails shows no autocorrelation there.
-    tau = np.maximum(found["scale"].n_tau[:d] / found["scale"].n, 1)
-    floors: dict[str, Array | float] = {
-        "skew": tau,
-        "tails": tau,
-        "shape": np.repeat(tau, features.waves(d)),
-        "quantile": 1,
-    }
-    widths = {name: len(part.squares) for name, part in blocks.items()}
-    min_tau = np.concatenate(
-        [np.broadcast_to(floors.get(k, MIN_TAU), w) for k, w in widths.items()]
+    return Evidence(
+        tallies,
+        products,
+        _wild(flat),
+        whole.cross_products.sum(0) / max(chains - 1, 1),
+        groups[worst].start + int(np.abs(slow[worst]).argmax()),
+        frozen,
+        marginals,
     )
-    rest = Blocks.side_by_side([blocks.pop(name) for name in widths]).tally(min_tau, independent)
-    edges = itertools.pairwise(np.cumsum([0, *widths.values()]))
-    return found | {name: rest[a:b] for name, (a, b) in zip(widths, edges, strict=True)}
+
+
+def _wild(z: Array) -> Wild:
+    furthest = max(z.argmax(), z.argmin(), key=lambda i: abs(z.flat[i]))
+    size = abs(float(z.flat[furthest]))
+    count = np.count_nonzero(np.abs(z).max(1) > WILD_SDS) if size > WILD_SDS else 0
+    return Wild(size, int(furthest % z.shape[1]), int(count))
+
+
+def _unmixed(tally: Tally) -> bool:
+    """Does some feature remember for about as long as the chains are?"""
+    whole_chains = tally.dof < 1.5 * len(tally.by_chain[1])
+    return bool(np.any(whole_chains & (tally.n > CHANCE_TAU * tally.ess)))

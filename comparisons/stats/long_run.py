@@ -1,93 +1,94 @@
-"""The variance of a sum over Markov chains, from sums over blocks of them."""
+"""Monte Carlo error: the variance of a sum over Markov chains.
+
+The estimator is Geyer's (1992) initial monotone sequence, on sums over blocks of draws. All chains
+are centred on their common mean, so that a gap between them counts as autocorrelation (Vehtari et
+al. 2021).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import fft, special
 
 from ..common.types import Array
 
-UNSETTLED = 0.3  # blocks whose neighbours correlate by more than this are too short
-SURPRISE = 0.005  # longer blocks overrule shorter ones when chance would do so this rarely
-MIN_DOF = 2
+COARSE_BLOCKS = 16  # a faint, slow component is lost in the noise of more blocks a chain than this
+WINDOW = 0.97  # the estimate is as noisy as one that stops at the lag which holds this share of it
+SURPRISE = (
+    0.01  # a second estimate overrules the first if chance would make it so large this rarely
+)
 
 
 class Variance(NamedTuple):
+    """For each feature, with the degrees of freedom of a χ² that is as noisy."""
+
     value: Array
     dof: Array
 
 
-def within_chains(blocks: Array, counts: Array, fitted: int = 1) -> Variance:
-    """For centred block sums `(chain, block, feature)`, taking the chains as independent.
+def of_total(blocks: Array, counts: Array) -> Variance:
+    """For centred sums `(chain, block, feature)` of `counts` draws each.
 
-    The estimate at one block length is γ₀ + 2γ₁ of the block sums, and at least γ₀. Blocks are
-    doubled, up to whole chains, while neighbours still correlate, and whenever longer blocks show
-    clearly more variance: that is how a faint, slow component is found. `fitted` counts the means
-    that were removed.
+    Short blocks give the sharpest estimate. Long ones show a faint, slow component, and the sum
+    over chains shows walkers that interact.
     """
-    best, _, unsettled = _at_one_length(blocks, counts, fitted)
-    rising = np.zeros_like(unsettled)
-    while blocks.shape[1] > 1:
-        blocks, counts = doubled(blocks), doubled(counts)
-        longer, unbiased, still = _at_one_length(blocks, counts, fitted)
-        if longer.dof[0] < MIN_DOF:
-            break
-        alone, together = _exceeds(unbiased, best)
-        rising = (alone & ~unsettled) | (rising & (unbiased.value > best.value))
-        take = unsettled | rising | together
-        best, unsettled = _where(take, longer, best), take & still
+    chains, length, _ = blocks.shape
+    best = initial_sequence(blocks, counts)
+    if length > COARSE_BLOCKS:
+        edges = np.arange(COARSE_BLOCKS) * length // COARSE_BLOCKS
+        coarse = (np.add.reduceat(x, edges, axis=1) for x in (blocks, counts))
+        best = overruled(best, initial_sequence(*coarse))
+        if chains > 1:
+            together = (x.sum(0, keepdims=True) for x in (blocks, counts))
+            best = overruled(best, initial_sequence(*together))
     return best
 
 
-def of_total(blocks: Array, counts: Array) -> Variance:
-    """The same, but chains may interact: their sum is also treated as one series."""
-    apart = within_chains(blocks, counts)
-    if len(blocks) == 1 or blocks.shape[1] < 12:
-        return apart
-    together = within_chains(blocks.sum(0, keepdims=True), counts.sum(0, keepdims=True))
-    # An estimate that is at least γ₀ runs high by about 1/(2√dof).
-    unbiased = together._replace(value=together.value / (1 + 0.5 / np.sqrt(together.dof)))
-    alone, all_of_them = _exceeds(unbiased, apart)
-    return _where(alone | all_of_them, together, apart)
+def initial_sequence(blocks: Array, counts: Array) -> Variance:
+    """γ₀ + 2γ₁ + 2γ₂ + ..., while the pairs γ₂ₘ + γ₂ₘ₊₁ stay positive. They are made to fall."""
+    gamma = _lagged_products(blocks)
+    pairs = np.minimum.accumulate(np.maximum(gamma[::2] + gamma[1::2], 0), axis=0)
+    value = np.maximum(2 * pairs.sum(0, dtype=float) - gamma[0], gamma[0])
+    held = pairs.cumsum(0)
+    last_lag = 2 * np.count_nonzero(held < WINDOW * held[-1], axis=0) + 1
+    # The share of all pairs of draws that lie within that lag. Centring removed as much variance.
+    sizes = _lagged_products(counts[..., None])[:, 0]
+    share = (2 * sizes.cumsum() - sizes[0])[last_lag] / counts.sum() ** 2
+    return _uncentred(value, share)
 
 
-def doubled(blocks: Array) -> Array:
-    merged = blocks[:, ::2].copy()
-    merged[:, : blocks.shape[1] // 2] += blocks[:, 1::2]
-    return merged
+def between(sums: Array, counts: Array) -> Variance:
+    """The same for independent `(replicate, feature)` sums, which have no lag but 0."""
+    weights = counts / counts.sum()
+    centred = sums - np.outer(weights, sums.sum(0))
+    return _uncentred((centred**2).sum(0), np.full(sums.shape[1], weights @ weights))
 
 
-def _exceeds(new: Variance, old: Variance) -> tuple[Array, bool]:
-    """Is `new` too large for chance: in each feature alone, and in all of them on average?"""
-    k, ratio = len(new.value), new.value / np.maximum(old.value, 1e-30)
-    # The old estimate is noisy too, so the comparison has fewer degrees of freedom than the new.
-    alone = ratio > chi2_ratio(1 / (1 / new.dof + 1 / old.dof), SURPRISE / k)
-    # Ratios are capped, so that one huge feature cannot speak for the rest.
-    average = np.minimum(ratio, chi2_ratio(new.dof, 0.01)).mean() / (1 + np.mean(2 / old.dof))
-    pooled = np.array(min(k, 50) / np.mean(1 / new.dof))  # features are not quite independent
-    return alone, bool(average > chi2_ratio(pooled, SURPRISE))
+def overruled(first: Variance, second: Variance) -> Variance:
+    """`first`, raised wherever `second` is larger than chance explains."""
+    # An estimate that stops at its first negative pair runs high, by about this much.
+    ratio = second.value / (1 + 0.5 / np.sqrt(second.dof)) / np.maximum(first.value, 1e-30)
+    dof = 1 / (1 / first.dof + 1 / second.dof)
+    k, limit = len(ratio), -special.ndtri(SURPRISE)
+    alone = special.chdtrc(dof, dof * ratio) < SURPRISE / k
+    # A small excess in every feature adds up in a sum of squares.
+    weights = dof * ~alone
+    total = max(weights.sum(), 1e-30)
+    common = max(weights @ ratio / total - limit * np.sqrt(2 / total), 1)
+    return Variance(
+        np.where(alone, second.value, common * first.value), np.where(alone, second.dof, first.dof)
+    )
 
 
-def chi2_ratio(dof: Array, p: float) -> Array:
-    """The upper p quantile of χ²/dof, by Wilson and Hilferty's cube."""
-    spread = 2 / (9 * np.maximum(dof, 1))
-    return (1 - spread - special.ndtri(p) * np.sqrt(spread)) ** 3
+def _uncentred(value: Array, share: Array) -> Variance:
+    left = np.maximum(1 - share, 1e-3)  # one chain that never forgets says nothing of its error
+    return Variance(value / left, left / share)
 
 
-def _at_one_length(blocks: Array, counts: Array, fitted: int) -> tuple[Variance, Variance, Array]:
-    """The estimate, the same without its floor, and whether the blocks are still too short."""
-    same = np.einsum("gtk,gtk->k", blocks, blocks).astype(float)
-    next_to = np.einsum("gtk,gtk->k", blocks[:, 1:], blocks[:, :-1]).astype(float)
-    pairs = (counts**2).sum() + 2 * (counts[:, 1:] * counts[:, :-1]).sum()
-    windows = counts.sum() ** 2 / pairs
-    dof = np.full(len(same), max(windows - fitted, 1e-3))
-    rho = np.clip(next_to / np.maximum(same, 1e-30), 0, 0.5)
-    # Lags past the first hold about the share ρ/2 of what the first does.
-    unbiased = (same + 2 * next_to * (1 + rho / 2)) * windows / dof
-    floored = np.maximum(unbiased, same * counts.size / max(counts.size - fitted, 1))
-    unsettled = np.abs(next_to) > max(UNSETTLED, 2.5 / counts.size**0.5) * same
-    return Variance(floored, dof), Variance(unbiased, dof), unsettled
-
-
-def _where(take: Array, a: Variance, b: Variance) -> Variance:
-    return Variance(np.where(take, a.value, b.value), np.where(take, a.dof, b.dof))
+def _lagged_products(blocks: Array) -> Array:
+    """`(lag, feature)` sums over chains and time, for an even number of lags."""
+    length = blocks.shape[1]
+    size = fft.next_fast_len(2 * length, real=True)
+    spectrum = fft.rfft(blocks, size, axis=1)
+    power = (spectrum.real**2 + spectrum.imag**2).sum(0)
+    return fft.irfft(power, size, axis=0)[: length + length % 2]

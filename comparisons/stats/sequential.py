@@ -1,23 +1,43 @@
-"""When to stop: the verdict on fixed draws, and sampling until there is one."""
+"""When to stop: the verdict on fixed draws, and sampling until there is one.
+
+Nothing here reads a clock, so a seed gives the same runs on any machine.
+"""
 
 import itertools
-import time
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, Protocol, Self, TypeVar
 
-from .decision import FALSE_PASS, Assessment
-from .evidence import Evidence
+from scipy import special
 
-DIRECT = 0.1  # the share of the false alarm rate for failures that get no confirmation
-SCREEN = 0.4  # the rest is screened at its power 0.4, and confirmed at its power 0.6
-MAX_GROWTH = 10  # from one look to the next
+from . import confirmation
+from .assessment import FALSE_PASS, MOMENTS, Assessment
+from .confirmation import Suspect
+from .directions import Products
+from .evidence import Evidence, Past
+from .tests import WILD
+
+SCREEN = 0.02  # how often a right sampler is suspected. That costs draws, and nothing else
+MAX_GROWTH = 10  # of the draws, from one look to the next
 LONGER = 6  # how much longer chains get when they were too short to judge by
+SHORTER = 4  # and how much shorter, to confirm a gross error
+STAGES = (1, 1.5, 2.25, 3.5)  # a confirmation is tested at these multiples of its planned runs
+POWER = 1.5  # it is planned to clear its threshold by this many standard errors
+MIN_LENGTH = 10
+
+
+class OutOfTime(Exception):
+    """Raised in place of a run."""
 
 
 class Sample(Protocol):
     @property
     def evidence(self) -> Evidence: ...
+    @property
+    def coupled(self) -> bool:
+        """Do the chains of one run depend on each other?"""
+
     def __add__(self, other: Self) -> Self: ...
 
 
@@ -31,6 +51,11 @@ class Outcome(Generic[S]):
     assessment: Assessment
     alarms: list[str] = field(default_factory=list)
     risk: float = FALSE_PASS / 2
+    #: The error that came back in fresh chains, and its size there.
+    confirmed: tuple[Suspect, float] | None = None
+    #: What a learnt feature of that error was chosen from.
+    chosen_from: Products | None = None
+    out_of_time: bool = False
 
 
 def decide(sample: S, rate: float, tolerance: float, risk: float = FALSE_PASS / 2) -> Outcome[S]:
@@ -42,84 +67,154 @@ def decide(sample: S, rate: float, tolerance: float, risk: float = FALSE_PASS / 
     return Outcome("pass" if passes else "inconclusive", sample, assessment, [], risk)
 
 
-def stages(rate: float) -> tuple[float, float]:
-    """The false alarm rates of screening, over all looks, and of one confirmation."""
-    two_stage = (1 - DIRECT) * rate
-    return two_stage**SCREEN, two_stage ** (1 - SCREEN)
+def share(k: int) -> float:
+    """Of an error rate, for the k-th try. These add up to 1."""
+    return 1 / (k * (k + 1))
 
 
-class Rounds(Generic[S]):
-    """Independent runs of a sampler, within a budget. `draw(n)` makes one run of about n draws."""
+class Search(Generic[S]):
+    """Independent runs until there is a verdict. `draw(n, past)` makes one of about n draws."""
 
     def __init__(
-        self, draw: Callable[[int], S], *, first: int, largest: int, draws: int, seconds: float
+        self,
+        draw: Callable[[int, Past], S],
+        *,
+        rate: float,
+        tolerance: float,
+        first: int,
+        largest: int,
+        draws: int,
     ) -> None:
-        self._draw, self.largest = draw, largest
-        #: Runs are never shorter than this, because short runs cannot show slow mixing.
-        self.shortest = min(first, largest, draws)
-        self._draws_left, self._deadline = draws, time.monotonic() + seconds
-        self._seconds_per_draw = 1e-12
+        self._draw, self.rate, self.tolerance = draw, rate, tolerance
+        #: Half of a small budget is kept for a confirmation.
+        self.first = min(first, largest, -(-draws // 2))
+        #: Runs that join the pool are no shorter, because short runs cannot show slow mixing.
+        self.shortest = self.first
+        self.largest, self.draws_left = largest, draws
+        self._looks, self._confirmations = itertools.count(1), itertools.count(1)
+        self._lengthening = True
 
-    def affordable(self) -> int:
-        # A run that overshoots is an error, so leave room for the machine to get much busier.
-        in_time = 0.35 * (self._deadline - time.monotonic()) / self._seconds_per_draw
-        n = int(min(self._draws_left, in_time))
-        return n if n >= self.shortest else 0
+    def run(self) -> Outcome[S]:
+        self.pool = self._spend(self.first, Past())
+        try:
+            while True:
+                outcome = self._look()
+                if outcome.verdict != "inconclusive":
+                    return outcome
+                before = self.draws_left
+                if not outcome.alarms:
+                    self._gather(outcome.assessment)
+                elif failure := self._confirm(outcome):
+                    return failure
+                if self.draws_left == before:
+                    return outcome
+        except OutOfTime:
+            return replace(self._look(), out_of_time=True)
 
-    def take(self, n: int) -> S:
-        """About n fresh draws, or what the budget allows; at least one run."""
-        total = None
-        while total is None or (n > 0 and self.affordable()):
-            size = max(min(n, self.largest, self.affordable()), self.shortest)
-            start = time.monotonic()
-            run = self._draw(size)
-            self._seconds_per_draw = (time.monotonic() - start) / run.evidence.n
-            self._draws_left -= run.evidence.n
-            n -= max(size, run.evidence.n)
-            total = run if total is None else total + run
-        return total
+    def add_run(self, size: int, past: Past | None = None) -> S:
+        run = self._spend(size, past or Past(self.pool.evidence.products))
+        self.pool = self.pool + run
+        return run
 
+    def _spend(self, size: int, past: Past) -> S:
+        run = self._draw(size, past)
+        self.draws_left -= run.evidence.n
+        return run
 
-def run(rounds: Rounds[S], rate: float, tolerance: float) -> Outcome[S]:
-    """Sample until the verdict is pass or fail, or until the budget is spent.
+    def _look(self) -> Outcome[S]:
+        """An alarm is only a suspicion, unless it is a wild draw, which rests on no estimate."""
+        self._last_look = look = next(self._looks)
+        seen, risk = Assessment(self.pool.evidence), FALSE_PASS * share(look)
+        if seen.wild < WILD * self.rate * share(look):
+            return Outcome("fail", self.pool, seen, ["wild"], risk)
+        suspects = seen.suspects(max(SCREEN, self.rate) * share(look))
+        if not seen.trusted:
+            moving = seen.evidence.frozen is None
+            suspects = [name for name in suspects if moving and name in (*MOMENTS, "shared")]
+        passes = not suspects and seen.trusted and seen.bound(risk) < self.tolerance
+        return Outcome("pass" if passes else "inconclusive", self.pool, seen, suspects, risk)
 
-    Look k gets the share 1/(k(k + 1)) of each error rate, and those shares add up to 1. An alarm
-    is only a suspicion until the same test rejects on fresh draws, so false alarms multiply.
-    """
-    screen, confirm = stages(rate)
-    pool = rounds.take(rounds.shortest)
-    for look in itertools.count(1):
-        share = 1 / (look * (look + 1))
-        outcome = decide(pool, screen * share, tolerance, FALSE_PASS * share)
-        seen, n = outcome.assessment, pool.evidence.n
-        if outcome.verdict == "pass":
-            break
-        if outcome.verdict == "fail":
-            certain = seen.alarms(DIRECT * rate * share)
-            # A rare wild draw need not recur, and its test rests on no estimate.
-            if "wild" in certain or (certain and not rounds.affordable()):
-                break
-            if not rounds.affordable():
-                return Outcome("inconclusive", pool, seen, outcome.alarms, outcome.risk)
-            fresh = rounds.take(LONGER * n if seen.tails_missing else n)
-            again, level = Assessment(fresh.evidence), confirm / len(outcome.alarms)
-            confirmed = [
-                k for k in outcome.alarms if k in again.signals and again.signals[k].p < level
-            ]
-            pool = pool + fresh
-            if confirmed:
-                return Outcome("fail", pool, Assessment(pool.evidence), outcome.alarms)
-        elif not rounds.affordable():
-            break
-        elif seen.trusted:
-            needed = seen.draws_needed(tolerance, FALSE_PASS / ((look + 1) * (look + 2)))
-            pool = pool + rounds.take(min(needed, MAX_GROWTH * n) - n)
+    def _gather(self, seen: Assessment) -> None:
+        """More draws, if the budget has them and they can help."""
+        evidence = seen.evidence
+        if not seen.trusted and self._lengthening:
+            self._lengthen(seen)
+        if self.pool.evidence is not evidence or evidence.frozen is not None:
+            return
+        needed = seen.draws_needed(self.tolerance, FALSE_PASS * share(self._last_look + 1))
+        # Chains that have not mixed gain from numbers, and not from length.
+        growth = MAX_GROWTH if seen.trusted else 2
+        largest = self.shortest if evidence.unmixed else self.largest
+        goal = min(needed, growth * evidence.n)
+        while self.pool.evidence.n < goal and self.draws_left >= self.shortest:
+            size = min(goal - self.pool.evidence.n, largest, self.draws_left)
+            self.add_run(max(size, self.shortest))
+
+    def _lengthen(self, seen: Assessment) -> None:
+        """Start again with longer chains, since short ones understate their own error."""
+        longer = min(LONGER * self.shortest, self.largest, self.draws_left)
+        if longer <= self.shortest:
+            self._lengthening = False
+            return
+        run = self._spend(longer, Past(seen.evidence.products))
+        again = Assessment(run.evidence)
+        # Chains in separate modes gain nothing, even at their third length.
+        stalled = again.slowest[0] < 1.5 * seen.slowest[0] and self.shortest > self.first
+        self._lengthening = not stalled and run.evidence.frozen is None
+        if stalled:
+            self.shortest = self.first
+            run = self._spend(self.first, Past()) if self.draws_left >= self.first else run
         else:
-            # Start again with longer chains: short ones understate their own error.
-            stuck = pool.evidence.frozen is not None and look > 1
-            longer = min(LONGER * rounds.shortest, rounds.largest, rounds.affordable())
-            if stuck or longer <= rounds.shortest:
-                break
-            rounds.shortest = longer
-            pool = rounds.take(longer)
-    return outcome
+            self.shortest = longer
+        self.pool = run
+
+    def _confirm(self, outcome: Outcome[S]) -> Outcome[S] | None:
+        """Test the clearest suspect on fresh runs. The false alarm rate rests on this alone."""
+        evidence = self.pool.evidence
+        suspect = Suspect.of(outcome.assessment, outcome.alarms[0])
+        level = (1 - WILD) * self.rate * share(next(self._confirmations)) / len(STAGES)
+        threshold = -special.ndtri(level)
+        by_run = self.pool.coupled or suspect.test == "shared"
+        planned, size = self._plan(suspect, level, by_run)
+        stages = [math.ceil(stage * planned) for stage in STAGES]
+        frozen_past, fresh = Past(evidence.products, own_draws=False), None
+        for count in range(1, stages[-1] + 1):
+            if not 0 < size <= self.draws_left:
+                return None
+            run = self.add_run(size, frozen_past).evidence
+            fresh = run if fresh is None else fresh + run
+            if count < max(planned / 4, 2):
+                continue
+            score = suspect.score(fresh, by_run)
+            if count in stages and score > threshold:
+                found = suspect, suspect.size(fresh)
+                return replace(
+                    outcome,
+                    verdict="fail",
+                    sample=self.pool,
+                    assessment=Assessment(self.pool.evidence),
+                    confirmed=found,
+                    chosen_from=evidence.products,
+                )
+            # Give up on an error that, at this size, could not be confirmed by the last stage.
+            plain_score = suspect.size(fresh) / suspect.error(fresh)
+            if plain_score * (stages[-1] / count) ** 0.5 < threshold / 1.5:
+                return None
+        return None
+
+    def _plan(self, suspect: Suspect, level: float, by_run: bool) -> tuple[int, int]:
+        """How many runs, and of what size, would confirm an error as large as the one seen."""
+        evidence = self.pool.evidence
+        replicates = len(evidence.tallies[suspect.test].counts[-1])
+        runs = confirmation.least_runs(self.rate, replicates, by_run)
+        seen = suspect.size(evidence) / suspect.error(evidence)
+        dof = runs - 1 if by_run else runs * replicates - 1
+        needed = evidence.n * ((POWER - special.stdtrit(dof, level)) / seen) ** 2
+        if evidence.unmixed or suspect.test == "shared":  # which short chains cannot show
+            size = self.shortest
+        else:
+            size = int(min(max(needed / runs, self.shortest / SHORTER), self.largest))
+        runs = max(runs, min(math.ceil(needed / size), self.draws_left // size))
+        size = min(size, self.draws_left // runs)
+        chains = len(evidence.tallies["mean"].counts[-1])
+        return runs, size if size >= MIN_LENGTH * chains else 0

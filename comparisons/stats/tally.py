@@ -1,63 +1,107 @@
-"""Reduce any function of the draws to its mean and its autocorrelation time."""
+"""Reduce any function of the draws to its mean and its Monte Carlo error."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ..common.types import Array
 from . import long_run
+from .long_run import Variance
 
-MAX_BLOCKS = 4096
-MAX_BLOCK_VALUES = 1 << 20
+MAX_BLOCKS = 2048  # with these, an autocorrelation time is known to about 6%
+MIN_BLOCKS = 256  # for very many features, which would otherwise outgrow the draws
+BLOCK_VALUES = 1 << 20
 CHUNK_VALUES = 1 << 19
+MAX_GROUPS = 32  # more chains than this are tallied in groups
 BATCHES = 128
 MIN_TAU = 0.2  # antithetic chains get credit for at most five draws per draw
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums for k features of n draws. Tallies of independent runs add."""
+    """Sums for k features. Tallies of independent runs add."""
 
-    n: int
-    total: Array
+    #: For each run, the `(chain, k)` sums and the chains' lengths.
+    sums: tuple[Array, ...]
+    counts: tuple[Array, ...]
     squares: Array
-    #: n times the autocorrelation time: the variance of `total`, for a feature of variance 1.
+    #: n times the autocorrelation time that the runs show within themselves.
     n_tau: Array
     #: n_tau² / dof, which adds up to Satterthwaite's degrees of freedom.
     wobble: Array
     #: `(BATCHES, k)` centred sums, in time order. They show how the features' errors correlate.
     batches: Array
+    #: Are the features the same functions in every run? Only then do runs replicate each other.
+    fixed: bool = True
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        added = ("sums", "counts", "squares", "n_tau", "wobble", "batches")
+        return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in added})
 
     def __getitem__(self, features: slice) -> "Tally":
-        return Tally(self.n, *(x[..., features] for x in list(vars(self).values())[1:]))
+        sums = tuple(run[:, features] for run in self.sums)
+        rest = (self.squares, self.n_tau, self.wobble, self.batches)
+        squares, n_tau, wobble, batches = (x[..., features] for x in rest)
+        return Tally(sums, self.counts, squares, n_tau, wobble, batches, self.fixed)
 
-    @property
+    def __len__(self) -> int:
+        return len(self.squares)
+
+    @cached_property
+    def n(self) -> int:
+        return int(sum(run.sum() for run in self.counts))
+
+    @cached_property
+    def by_chain(self) -> tuple[Array, Array]:
+        return np.concatenate(self.sums), np.concatenate(self.counts)
+
+    @cached_property
+    def by_run(self) -> tuple[Array, Array]:
+        return np.array([x.sum(0) for x in self.sums]), np.array([x.sum() for x in self.counts])
+
+    @cached_property
     def mean(self) -> Array:
-        return self.total / self.n
+        return self.by_chain[0].sum(0) / self.n
 
-    @property
+    @cached_property
     def variance(self) -> Array:
         return np.maximum(self.squares / self.n - self.mean**2, 0)
 
-    @property
+    @cached_property
     def ess(self) -> Array:
-        return self.n**2 / self.n_tau
+        return self.n**2 / self._long_run.value
 
     @property
     def dof(self) -> Array:
-        return self.n_tau**2 / self.wobble
+        return self._long_run.dof
 
     @property
     def mcse(self) -> Array:
         """From the features' own variance, which is right whether or not the sampler is."""
         return np.sqrt(self.variance / self.ess)
+
+    @property
+    def stretch(self) -> Array:
+        """A 95% interval in units of `mcse`, never narrower than the runs' own spread says."""
+        within = special.stdtrit(np.maximum(self.dof, 1), 0.975)
+        runs = self._between(self.by_run)
+        across = special.stdtrit(runs.dof, 0.975) * np.sqrt(runs.value / self._long_run.value)
+        return np.where(self.fixed & (runs.dof >= 2), np.maximum(within, across), within)
+
+    @cached_property
+    def _long_run(self) -> Variance:
+        """Independent chains and runs can show what no run shows within itself."""
+        best = Variance(self.n_tau, self.n_tau**2 / self.wobble)
+        for replicates in (self.by_chain, self.by_run) if self.fixed and len(self.sums) > 1 else ():
+            best = long_run.overruled(best, self._between(replicates))
+        return best
+
+    def _between(self, replicates: tuple[Array, Array]) -> Variance:
+        value, dof = long_run.between(*replicates)
+        return Variance(_per_unit(value, self.variance, self.mean, 0), dof)
 
 
 @dataclass(frozen=True)
@@ -68,61 +112,28 @@ class Blocks:
     squares: Array
     counts: Array
 
-    @classmethod
-    def side_by_side(cls, parts: Sequence["Blocks"]) -> "Blocks":
-        sums, squares = (
-            np.concatenate([getattr(p, k) for p in parts], -1) for k in ("sums", "squares")
-        )
-        return cls(sums, squares, parts[0].counts)
-
     def tally(self, min_tau: Array | float = MIN_TAU, independent: bool = False) -> Tally:
-        n, total = int(self.counts.sum()), self.sums.sum((0, 1), dtype=float)
-        centred = self._minus(total / n)
-        tau, dof = np.ones(len(total)), np.full(len(total), 1e12)
+        n, chain_sums = self.counts.sum(), self.sums.sum(1, dtype=float)
+        mean = chain_sums.sum(0) / n
+        variance = self.squares / n - mean**2
+        centred = self.sums - (self.counts[..., None] * mean).astype(np.float32)
+        n_tau, dof = np.full(len(mean), n), np.full(len(mean), np.inf)
         if not independent:
-            variance, dof = long_run.of_total(centred, self.counts)
-            scatter = self.squares - total**2 / n
-            tau = np.maximum(self._tau(variance, scatter), min_tau)
-            dof = np.where(self._varies(scatter), dof, n)
-        flat = centred.reshape(-1, len(total))
+            total, dof = long_run.of_total(centred, self.counts)
+            n_tau = np.maximum(_per_unit(total, variance, mean, n), n * min_tau)
+            dof = np.where(_varies(variance, mean), dof, n)
+        flat = centred.reshape(-1, len(mean))
         batches = _sum_rows(np.arange(len(flat)) * BATCHES // len(flat), BATCHES) @ flat
-        return Tally(n, total, self.squares, n * tau, (n * tau) ** 2 / dof, batches)
+        wobble = n_tau**2 / np.minimum(dof, 1e12)
+        return Tally((chain_sums,), (self.counts.sum(1),), self.squares, n_tau, wobble, batches)
 
-    def within(self) -> tuple[Array, Array, Array]:
-        """With each group centred on its own mean: the autocorrelation time, the ratio of the
-        variance between groups to what that time explains, and the ratio's degrees of freedom.
 
-        The ratio is 0 where there is a hint of drift within groups, which could explain any gap.
-        """
-        sizes, totals = self.counts.sum(1)[:, None], self.sums.sum(1, dtype=float)
-        means, n, groups = totals / sizes, sizes.sum(), len(sizes)
-        centred, counts = self._minus(means[:, None]), self.counts
-        variance, dof = long_run.within_chains(centred, counts, groups)
-        tau = self._tau(variance, self.squares - (totals * means).sum(0))
-        between = (sizes * (means - totals.sum(0) / n) ** 2).sum(0) / max(groups - 1, 1)
-
-        while counts.shape[1] > 8:
-            centred, counts = long_run.doubled(centred), long_run.doubled(counts)
-        long_dof = np.array(max(counts.size - groups, 1))
-        long = (centred**2 / counts[..., None]).sum((0, 1)) / long_dof
-        drifts = long > variance / n * long_run.chi2_ratio(long_dof, 0.02)
-        drifts |= dof < 8 * groups
-        return (
-            tau,
-            np.where(drifts, 0, between / np.maximum(np.maximum(variance / n, long), 1e-9)),
-            dof,
-        )
-
-    def _minus(self, mean: Array) -> Array:
-        return self.sums - self.counts[..., None].astype(np.float32) * mean.astype(np.float32)
-
-    def _varies(self, scatter: Array) -> Array:
-        """Otherwise the feature is constant, and what the blocks show is rounding error."""
-        return scatter > 1e-5 * self.squares + 1e-9 * self.counts.sum()
-
-    def _tau(self, variance: Array, scatter: Array) -> Array:
-        varies = self._varies(scatter)
-        return np.where(varies, variance / np.where(varies, scatter, 1), 1.0)
+def of(values: Array, min_tau: Array | float = MIN_TAU, independent: bool = False) -> Tally:
+    """For `(chain, draw, feature)` values of about unit size."""
+    chains, draws, _ = values.shape
+    rows = values.reshape(chains * draws, -1)
+    blocks = sum_blocks(lambda some: {"": rows[some].astype(np.float32)}, chains, draws)
+    return blocks[""].tally(min_tau, independent)
 
 
 def sum_blocks(
@@ -131,9 +142,9 @@ def sum_blocks(
     """`features(rows)` gives named `(row, k)` float32 arrays, for rows counted chain by chain."""
     widths = {name: values.shape[1] for name, values in features(slice(0, 1)).items()}
     width = sum(widths.values())
-    size = int(np.clip(MAX_BLOCK_VALUES // width, 256, MAX_BLOCKS))
-    stretches = min(draws, max(size // chains, 32))
-    groups = min(chains, size // stretches)
+    size = int(np.clip(BLOCK_VALUES // width, MIN_BLOCKS, MAX_BLOCKS))
+    groups = min(chains, MAX_GROUPS)
+    stretches = min(draws, max(size // groups, 2 * long_run.COARSE_BLOCKS))
     group_of = np.arange(chains) * groups // chains
     stretch_of = np.arange(draws) * stretches // draws
     counts = np.outer(np.bincount(group_of), np.bincount(stretch_of)).astype(float)
@@ -156,13 +167,17 @@ def sum_blocks(
     }
 
 
+def _varies(variance: Array, mean: Array) -> Array:
+    """Otherwise the feature is constant, and what its sums show is single-precision rounding."""
+    return variance > 1e-5 * mean**2 + 1e-9
+
+
+def _per_unit(total: Array, variance: Array, mean: Array, constant: float) -> Array:
+    """The variance of a sum, had the feature's own variance been 1."""
+    varies = _varies(variance, mean)
+    return np.where(varies, total / np.where(varies, variance, 1), constant)
+
+
 def _sum_rows(destination: Array, size: int) -> sparse.csc_array:
     n = len(destination)
     return sparse.csc_array((np.ones(n, np.float32), destination, np.arange(n + 1)), (size, n))
-
-
-def of(values: Array) -> Tally:
-    """For `(chain, draw, feature)` values of about unit size."""
-    chains, draws, _ = values.shape
-    rows = values.reshape(chains * draws, -1)
-    return sum_blocks(lambda some: {"": rows[some].astype(np.float32)}, chains, draws)[""].tally()

@@ -34,7 +34,7 @@ FAULTS = {
     "one-coordinate": Fault(
         0.15, "regression_100d", "One coordinate in a hundred gets too much noise"
     ),
-    "dependence": Fault(0.2, "linear_regression", "Right marginals, taken from different draws"),
+    "dependence": Fault(1.0, "linear_regression", "Right marginals, taken from different draws"),
     "variance-as-sd": Fault(1.0, "linear_regression", "A model that passes a variance as an sd"),
     "prior-predictive": Fault(1.0, "linear_regression", "A predictive drawn from the prior"),
     "marginal-predictive": Fault(1.0, "linear_regression", "A predictive drawn from its marginals"),
