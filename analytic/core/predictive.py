@@ -14,12 +14,15 @@ from .posterior import Posterior, moment, quantiles
 from .supports import REAL, Support
 from .types import Array, Seed, Shape, Values
 
+LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
+
 
 class Likelihood(Protocol):
     """p(y* | θ) for a batch of θ, with the new observations on the last axis."""
 
     def sample(self, rng: np.random.Generator) -> Array: ...
     def whiten(self, y: Array, rng: np.random.Generator) -> Array: ...
+    def logpdf(self, y: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Noise:
     def whiten(self, y: Array, rng: np.random.Generator) -> Array:
         return (y - self.mean) / self.sd
 
+    def logpdf(self, y: Array) -> Array:
+        z = (y - self.mean) / self.sd
+        return -(z**2 / 2 + np.log(self.sd) + LOG_ROOT_TWO_PI).sum(-1)
+
 
 @dataclass(frozen=True)
 class CorrelatedNoise:
@@ -47,6 +54,13 @@ class CorrelatedNoise:
         return self.mean + (self.factor @ rng.standard_normal((*self.mean.shape, 1)))[..., 0]
 
     def whiten(self, y: Array, rng: np.random.Generator) -> Array:
+        return self._standardise(y)
+
+    def logpdf(self, y: Array) -> Array:
+        sds = np.diagonal(self.factor, axis1=-2, axis2=-1)
+        return -(self._standardise(y) ** 2 / 2 + np.log(sds) + LOG_ROOT_TWO_PI).sum(-1)
+
+    def _standardise(self, y: Array) -> Array:
         return (np.linalg.inv(self.factor) @ (y - self.mean)[..., None])[..., 0]
 
 
@@ -62,6 +76,9 @@ class Counts:
 
     def whiten(self, y: Array, rng: np.random.Generator) -> Array:
         return scores.discrete(self.distribution, y, rng)
+
+    def logpdf(self, y: Array) -> Array:
+        return self.distribution.logpmf(y).sum(-1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

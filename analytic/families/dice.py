@@ -35,6 +35,10 @@ class Rolls:
         share = self.p / np.maximum(_from_here_on(self.p), scores.TINY)
         return scores.discrete(stats.binom(_from_here_on(y), share), y, rng)[..., :-1]
 
+    def logpdf(self, y: Array) -> Array:
+        each = special.xlogy(y, self.p) - special.gammaln(y + 1)
+        return special.gammaln(self.n + 1) + each.sum(-1)
+
 
 class Dice(Posterior):
     """Dirichlet(a). The density is that of all faces but the last."""

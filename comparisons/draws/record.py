@@ -1,8 +1,7 @@
 """What a set of draws is. Every source becomes a `Draws` at the edge."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from ..common.types import Array, Shape, Values
@@ -65,10 +64,9 @@ class Draws(Mapping[str, Values]):
         """How many transitions diverged, if the source says."""
         return None if self.diverging is None else int((self.diverging > 0).sum())
 
-    @cached_property
-    def precision(self) -> Precision | None:
-        """The digits that the values were stored with, if they are few."""
-        return precision_of(self.named)
+    def precision(self, names: Iterable[str]) -> Precision | None:
+        """The digits that these continuous variables were stored with, if they are few."""
+        return precision_of({name: self.named[name] for name in names})
 
     def __getitem__(self, group: str) -> Values:
         stats = {} if self.diverging is None else {"diverging": self.diverging}
