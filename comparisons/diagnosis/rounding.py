@@ -84,9 +84,10 @@ class Placed(NamedTuple):
     """A point in each of some cells, and how its chain went."""
 
     points: Array
-    #: Σw / max w, and the number of proposals that were in the support.
-    mixing: Array
-    tries: Array
+    #: About how likely the point is not to be a draw from its cell.
+    misplaced: Array
+    #: Whether the density is nearly the same all over the cell.
+    gentle: Array
 
 
 class Cells:
@@ -112,7 +113,6 @@ class Cells:
         reference, stored = self.reference, self.grid.round(self.exact)
         low, high = self.grid.cells(stored)
         placed = self._place(stored, *self._box(stored), self._log_density, MAX_PROPOSALS)
-        misplaced = np.where(_flat(placed.mixing, placed.tries), 0, np.exp(-placed.mixing))
 
         blurs = np.nan_to_num(_root_mean_square(high - low) / 2 / reference.sd)
         names = reference.labels
@@ -123,7 +123,7 @@ class Cells:
         in_mean, in_sd = half_cells.mean(0), (np.abs(z) * half_cells).mean(0)
         blurs = np.append(blurs, np.maximum(in_mean, in_sd))
         names = names + reference.coordinates
-        faithful = misplaced.mean() <= MAX_UNSETTLED and not np.isnan(blurs).any()
+        faithful = placed.misplaced.mean() <= MAX_UNSETTLED and not np.isnan(blurs).any()
         return float(blurs.max()) if faithful else np.inf, names[blurs.argmax()]
 
     def restore(self, stored: Array, proposals: int) -> Array:
@@ -179,7 +179,7 @@ class Cells:
             low, high = (np.where(is_new, end, later) for end in self._box(later))
             points[follows] = self._place(later, low, high, self._log_density, proposals).points
             points[follows] = np.where(is_new, points[follows], later)
-        return points, (placed.mixing > GENTLE * placed.tries)[run]
+        return points, placed.gentle[run]
 
     def _box(self, stored: Array) -> tuple[Array, Array]:
         """The cells, cut to the bounds, and to the posterior's range where they dwarf it."""
@@ -195,9 +195,9 @@ class Cells:
         points, possible = self._start(stored, low, high)
         current, best, total = np.full((3, len(stored)), -np.inf)
         mixing, tries = np.zeros((2, len(stored)))
-        last_step = np.full(len(stored), np.inf)
+        needed = np.full(len(stored), np.inf)
         active = np.flatnonzero(possible)
-        for step in range(1, proposals + 1):
+        for _ in range(proposals):
             if not len(active):
                 break
             x, log_proposal, inside = self._propose(low[active], high[active])
@@ -216,16 +216,18 @@ class Cells:
             total[rows] = np.logaddexp(total[rows], weight)
             mixing[rows] = np.exp(total[rows] - best[rows])
             tries[rows] += 1
-            # A chain settles on a heavy proposal, so stopping there would favour those.
-            settled = rows[mixing[rows] >= SETTLED]
-            last_step[settled] = np.minimum(last_step[settled], 2 * step)
-            active = active[(step < last_step[active]) & ~_flat(mixing[active], tries[active])]
+            # The proposals that say when to stop are not typical, so fresh ones must follow them.
+            more = np.where(mixing[rows] >= SETTLED, tries[rows], np.inf)
+            more[_flat(mixing[rows], tries[rows])] = 1
+            needed[rows] = np.minimum(needed[rows], tries[rows] + more)
+            active = active[tries[active] < needed[active]]
 
         # Only a faulty sampler has more than a few such cells, and they need not be found.
         lost = np.flatnonzero(mixing < LOST * tries)[: math.ceil(3 * MAX_UNSETTLED * len(stored))]
         if len(lost):
             points[lost] = self._search(points[lost], low[lost], high[lost])
-        return Placed(points, mixing, tries)
+        misplaced = np.where(tries < needed, np.exp(-mixing), 0)
+        return Placed(points, misplaced, mixing > GENTLE * tries)
 
     def _search(self, x: Array, low: Array, high: Array) -> Array:
         """Walk to where a cell's mass is, as in the neck of a funnel.
