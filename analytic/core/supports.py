@@ -71,6 +71,10 @@ class Support:
             inside = inside & rule.holds(x)
         return inside
 
+    def margin(self, x: Array) -> Array:
+        """About how far each entry, or each draw, is from the edge."""
+        return np.minimum(x - self.entries.lower, self.entries.upper - x)
+
     def complete(self, x: Array, low: Array, high: Array) -> Array:
         """A point of the box from `low` to `high`, with the entries that others fix filled in."""
         return x
@@ -120,6 +124,9 @@ class Ordered(Support):
     def rules(self) -> tuple[Rule, ...]:
         return (Rule("be in increasing order", _increasing, _first_fall),)
 
+    def margin(self, x: Array) -> Array:
+        return np.diff(x)
+
     def nearest(self, low: Array, high: Array) -> Array:
         size = low.shape[-1]
         return low + (high - low) * (np.arange(size) + 0.5) / size
@@ -136,6 +143,9 @@ class PositiveDefinite(Support):
             Rule("be symmetric", _symmetric, _worst_asymmetry),
             Rule("be positive definite", _definite, _eigenvalues),
         )
+
+    def margin(self, x: Array) -> Array:
+        return np.linalg.eigvalsh(_finite(x))
 
     def complete(self, x: Array, low: Array, high: Array) -> Array:
         return np.tril(x) + np.tril(x, -1).mT

@@ -32,8 +32,9 @@ MAX_PROPOSALS = 400  # enough for a chain that accepts 1 in 80
 MAX_UNSETTLED = 0.01  # the share of draws that may be misplaced inside their cells
 LOST = 0.01  # mean w / max w below which uniform proposals have missed the cell's mass
 SEARCH = (100, 48)  # steps and candidates, which find a peak 10⁵ times narrower than its cell
-SEARCH_SCALES = (1e-6, 0.3)  # of a cell's width
+SEARCH_SCALES = (-6, -0.5)  # powers of ten of a cell's width
 NEGLIGIBLE = 5e-4  # a blur that shows only in about 10⁸ draws
+CLEAR = 100  # cells from the edge of a support, past which such a blur holds for each draw
 NEAR_BOUND = 0.05  # the share of exact draws that gives the density's power law at a bound
 REPEAT_ODDS = 2  # repeats are a chain's own when their odds are this many times those of chance
 TINY = np.finfo(float).tiny
@@ -69,12 +70,16 @@ def restore(
     with np.errstate(all="ignore"):
         cells = Cells(reference, precision.grid(reference.shapes), exact, rng)
         rounding = Rounding(precision.description, *cells.blur())
-        # At the edge of a support, even the last digit of a rare draw can matter.
-        if rounding.blur < NEGLIGIBLE and all(s == REAL for s in reference.supports.values()):
+        if rounding.blur >= NEGLIGIBLE:
+            proposals = MAX_PROPOSALS if np.isfinite(rounding.blur) else 0
+            points = cells.restore(reference.columns(draws.named), proposals)
+        elif (close := cells.near_an_edge(draws)).any():
+            points = np.array(reference.columns(draws.named), float)
+            points[close] = cells.restore(points[close][None], MAX_PROPOSALS)[0]
+        else:
             return draws, rounding
-        proposals = MAX_PROPOSALS if np.isfinite(rounding.blur) else 0
-        values = _named(reference, cells.restore(reference.columns(draws.named), proposals))
 
+    values = _named(reference, points)
     values = draws.named | {name: values[name] for name in continuous}
     parameters = {name: values[name] for name in draws.parameters}
     return replace(draws, parameters=parameters, predictions=values.get(NEW)), rounding
@@ -125,6 +130,18 @@ class Cells:
         names = names + reference.coordinates
         faithful = placed.misplaced.mean() <= MAX_UNSETTLED and not np.isnan(blurs).any()
         return float(blurs.max()) if faithful else np.inf, names[blurs.argmax()]
+
+    def near_an_edge(self, draws: Draws) -> Array:
+        """Which draws are so near the edge of a support that even their last digit can matter."""
+        close = np.zeros(draws.size, bool)
+        bounded = {k: s for k, s in self.reference.supports.items() if s != REAL and not s.discrete}
+        if bounded:
+            largest = {k: np.fmax.reduce(np.abs(x), axis=(0, 1)) for k, x in draws.named.items()}
+            widest = self.grid.spacing(self.reference.columns(largest)).max()
+            for name, support in bounded.items():
+                x = draws.named[name].reshape(draws.size, *self.reference.shapes[name])
+                close |= ~(_all(support.contains(x)) & _all(support.margin(x) > CLEAR * widest))
+        return close.reshape(draws.shape)
 
     def restore(self, stored: Array, proposals: int) -> Array:
         """Of `(chain, draw, column)`. A run of repeated parameters is restored as one draw."""
@@ -237,7 +254,7 @@ class Cells:
         steps, candidates = SEARCH
         low, high = (np.repeat(end, candidates, axis=0) for end in (low, high))
         for _ in range(steps):
-            scale = np.exp(self.rng.uniform(*np.log(SEARCH_SCALES), (len(low), 1)))
+            scale = 10 ** self.rng.uniform(*SEARCH_SCALES, (len(low), 1))
             scale[::candidates] = 0  # staying put is always a candidate
             step = scale * (high - low) * self.rng.standard_normal(low.shape)
             tried = np.repeat(x, candidates, axis=0) + step
