@@ -8,9 +8,9 @@ from ..cases.case import Case
 from ..cases.reference import Reference
 from ..cases.zoo import as_case
 from ..common.seeds import chosen_seed, tie_breaker
-from ..diagnosis import rounding
 from ..diagnosis.conclude import conclude
 from ..diagnosis.observation import observe
+from ..diagnosis.rounding.restore import restore
 from ..draws.from_memory import as_draws
 from ..results.record import Conclusion, Verdict
 from ..results.result import Result
@@ -36,7 +36,7 @@ def check_draws(
 
     `draws` is a dict of `(chain, draw, ...)` arrays, or what ArviZ holds. `predictive` is
     `(chain, draw, new input)`, each row made from the matching draw. `seed` only breaks the ties
-    of discrete variables.
+    of discrete variables and of rounded values.
     """
     start, case, seed = time.perf_counter(), as_case(case), chosen_seed(seed)
     settings = frame.limits(false_alarm_rate, tolerance)
@@ -44,22 +44,13 @@ def check_draws(
 
     def judge() -> Conclusion:
         reference, rng = Reference.of(case, given.predictions is not None), tie_breaker(seed)
-        outcome = decide(observe(reference, given, rng), false_alarm_rate, tolerance)
-        conclusion = conclude(outcome, tolerance)
-        if outcome.verdict == "fail":
-            conclusion = frame.with_slip(conclusion, case, given)
-            conclusion = replace(conclusion, message=f"{conclusion.message} {TWO_CAUSES}")
-        if not (
-            outcome.alarms
-            and given.precision
-            and rounding.excuses(reference, given, outcome.alarms, false_alarm_rate, rng)
-        ):
+        restored, rounding = restore(reference, given, rng)
+        sample = observe(reference, restored, rng, rounding=rounding)
+        conclusion = conclude(decide(sample, false_alarm_rate, tolerance), tolerance)
+        if conclusion.verdict != Verdict.FAIL:
             return conclusion
-        text = (
-            f"The draws have only {given.precision.description}, and exact draws fail the same "
-            "tests when rounded so. Save more digits."
-        )
-        return replace(conclusion, verdict=Verdict.INCONCLUSIVE, message=text, findings=[])
+        conclusion = frame.with_slip(conclusion, case, restored)
+        return replace(conclusion, message=f"{conclusion.message} {TWO_CAUSES}")
 
     return frame.result(
         frame.settle(judge),

@@ -13,6 +13,7 @@ from ..cases.reference import Reference
 from ..common.seeds import tie_breaker
 from ..diagnosis.kept import Kept
 from ..diagnosis.observation import Observation, observe
+from ..diagnosis.rounding.restore import restore
 from ..draws.from_memory import as_draws
 from ..draws.record import NEW, Draws
 from ..results.record import Settled, Verdict
@@ -72,8 +73,9 @@ class Runner:
         draws = self._read(run, length)
         self._record(run, draws, seconds)
         reference = Reference.of(self.case, draws.predictions is not None)
-        observation = observe(reference, draws, self._ties, past)
-        self.kept.add(draws)
+        restored, rounding = restore(reference, draws, self._ties)
+        observation = observe(reference, restored, self._ties, past, rounding)
+        self.kept.add(restored)
         self._require_new(reference, draws)
         return observation
 

@@ -35,7 +35,7 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
         verdict=Verdict(outcome.verdict),
         message=message,
         findings=found,
-        bound=bound if seen.trusted else None,
+        bound=bound if seen.trusted and bound < np.inf else None,
         draws_needed=needed,
         variables=table(sample),
         sketch=partial(sketch, sample, found),
@@ -78,6 +78,13 @@ def _laggard(outcome: Outcome[Observation], first: Finding) -> str:
 def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | None, str]:
     seen, reference = outcome.assessment, outcome.sample.reference
     evidence = seen.evidence
+    rounding = outcome.sample.rounding
+    if rounding and rounding.blur >= tolerance and not outcome.alarms:
+        hidden = f"could hide an error as large as the tolerance in {rounding.variable}"
+        return (
+            None,
+            f"The draws have only {rounding.description}, which {hidden}. Save more digits.",
+        )
     if evidence.frozen is not None:
         name = reference.labels[evidence.frozen]
         return None, f"{name} never moves, or almost never, in at least one chain."

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..draws.record import Draws
 from ..stats.evidence import Evidence, Past, gather
 from ..stats.tally import MAX_GROUPS
 from .possible import require_possible
+from .rounding.restore import Rounding
 
 CHUNK_VALUES = 1 << 18
 MAX_RANKED = 500_000  # ranking more values than this would take longer than the check
@@ -37,6 +38,7 @@ class Observation:
     kept: Array
     trail: Array
     coupled: bool
+    rounding: Rounding | None
 
     def __add__(self, other: "Observation") -> "Observation":
         longest = max(other, self, key=lambda run: run.trail[0, -1])
@@ -51,6 +53,7 @@ class Observation:
             longest.kept,
             longest.trail,
             self.coupled or other.coupled,
+            max(self, other, key=lambda run: run.evidence.blur).rounding,
         )
 
     @property
@@ -59,9 +62,16 @@ class Observation:
 
 
 def observe(
-    reference: Reference, given: Draws, rng: np.random.Generator, past: Past | None = None
+    reference: Reference,
+    given: Draws,
+    rng: np.random.Generator,
+    past: Past | None = None,
+    rounding: Rounding | None = None,
 ) -> Observation:
-    """Raises `Impossible` for a draw that is not finite or lies outside the support."""
+    """Raises `Impossible` for a draw that is not finite or lies outside the support.
+
+    `rounding` is what `rounding.restore` said of the draws.
+    """
     chains, length = given.shape
     draws, independent = given.named, given.particles
     n, p = chains * length, len(reference.labels)
@@ -95,6 +105,8 @@ def observe(
         independent=independent,
     )
 
+    evidence = replace(evidence, blur=rounding.blur if rounding else 0.0)
+
     def squared_error(means: Array) -> Array:
         return np.clip((means - marginals.centre) / marginals.scale, -1e7, 1e7) ** 2
 
@@ -103,7 +115,17 @@ def observe(
     kept = reference.columns(rows(np.linspace(0, n - 1, min(n, KEPT_DRAWS)).astype(int)))
     errors = length * squared_error(chain_means).sum(0)
     return Observation(
-        reference, evidence, n * percentiles, r_hat, ess, errors, chains, kept, trail, given.coupled
+        reference,
+        evidence,
+        n * percentiles,
+        r_hat,
+        ess,
+        errors,
+        chains,
+        kept,
+        trail,
+        given.coupled,
+        rounding,
     )
 
 

@@ -71,17 +71,20 @@ class Assessment:
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
-        """Every test, whether or not its error estimate holds."""
+        """Every test, whether or not its error estimate holds. None applies to draws whose
+        rounding could not be allowed for."""
         evidence, found = self.evidence, {}
-        for name in TESTS.keys() & evidence.tallies.keys():
-            test, tally = TESTS[name], evidence.tallies[name]
-            scores = significance.scores(tally, test.skewness(evidence.dim))
-            found[name] = Signal(test.reference(scores, tally), scores)
-        return {name: found[name] for name in TESTS if name in found}
+        for name, tally in evidence.tallies.items():
+            if name in TESTS and evidence.blur < np.inf:
+                scores = significance.scores(tally, TESTS[name].skewness(evidence.dim))
+                found[name] = Signal(TESTS[name].reference(scores, tally), scores)
+        return found
 
     @property
     def wild(self) -> float:
         """The p-value of the draw that is furthest out. It holds for any stationary chains."""
+        if self.evidence.blur == np.inf:
+            return 1.0
         return significance.bonferroni(self.evidence.wild.size, self.evidence.n * self.evidence.dim)
 
     def suspects(self, rate: float) -> list[str]:
@@ -108,10 +111,11 @@ class Assessment:
         # A plainly wrong shape must not pass just because its test had too few degrees of freedom.
         shapes = [self.evidence.tallies[name] for name in ("skew", "tails", "shape")]
         shape = max(np.max(np.abs(t.mean) - SHAPE_NOISE * _errors(t)) for t in shapes)
-        return float(max(mean, sd, shape))
+        return float(max(mean, sd, shape)) + self.evidence.blur
 
     def draws_needed(self, tolerance: float, risk: float = FALSE_PASS / 2) -> int:
         """About how many draws would bring the bound under `tolerance`, nine times in ten."""
+        tolerance = max(tolerance - self.evidence.blur, tolerance / 10)
         allowed = np.array([tolerance, tolerance - tolerance**2 / 2])
         shortfall = np.max(self._limits(risk, typical=True) / allowed)
         factor = max(shortfall**2, 2 * MIN_ESS / self.slowest[0], 1.3)

@@ -63,6 +63,8 @@ class Evidence:
     #: A variable that never moved in some chain.
     frozen: int | None
     marginals: Marginals
+    #: An error of up to this many sds could hide in the rounding of the draws.
+    blur: float = 0.0
 
     def __add__(self, other: "Evidence") -> "Evidence":
         return Evidence(
@@ -73,6 +75,7 @@ class Evidence:
             other.slowest,
             other.frozen if self.frozen is None else self.frozen,
             self.marginals,
+            max(self.blur, other.blur),
         )
 
     @property

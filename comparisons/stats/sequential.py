@@ -137,6 +137,8 @@ class Search(Generic[S]):
     def _gather(self, seen: Assessment) -> None:
         """More draws, if the budget has them and they can help."""
         evidence = seen.evidence
+        if evidence.blur >= self.tolerance:
+            return
         if not seen.trusted and self._lengthening:
             self._lengthen(seen)
         if self.pool.evidence is not evidence or evidence.frozen is not None:

@@ -48,7 +48,6 @@ FAULTS = {
         z, 1, z[..., 1] + 0.02 * np.sin(60 * special.ndtr(z[..., 1]))
     ),
     "wild": lambda z, rng: z + 9 * (np.arange(z.size) == 301).reshape(z.shape),
-    "chains": lambda z, rng: z + np.multiply.outer([[0.4], [-0.4], [0.4], [-0.4]], [0, 1, 0]),
     "shared": lambda z, rng: with_column(
         z, 1, (z[..., 1] + rng.standard_normal(z.shape[1])) / 2**0.5
     ),
@@ -85,6 +84,60 @@ def test_wrong_dependence_with_right_marginals(d, linear, rng):
     assert f"w[{d - 1}]" in result.message
 
 
+def test_chains_that_only_disagree_are_slow_and_not_wrong(rng):
+    offsets = 0.4 * np.array([1, -1, 1, -1])[:, None, None]
+    result = check_standard(0.84**0.5 * rng.standard_normal((4, 5000, 1)) + offsets)
+    assert (result.verdict, "have not mixed" in result.message) == ("inconclusive", True)
+
+
+def test_a_failure_gives_no_cause_and_says_what_would(rng):
+    result = check_standard(1.2 * rng.standard_normal((4, 1000, 1)))
+    assert (result.verdict, result.cause) == ("fail", None)
+    assert all(word in result.message for word in ("biased", "converged", "check_kernel"))
+
+
+def test_the_largest_error_leads_and_not_the_clearest(rng):
+    z = rng.standard_normal((4, 5000, 2))
+    z[..., 1] = chains.autoregressive(rng, (4, 5000), 0.95)
+    first, second, *_ = check_standard(z + np.array([0.3, 0.8])).findings
+    assert (first.variable, second.variable) == ("w[1]", "w[0]")
+
+
+@pytest.mark.parametrize("end", [0.01, 0.99])
+def test_a_missing_tail_is_caught(end, rng):
+    funnel = case("regression_funnel")
+    draws = funnel.exact.sample(17_000, rng)
+    inside = (draws["sigma"] < funnel.exact.quantile(end)["sigma"]) == (end > 0.5)
+
+    def first(rows):
+        return {k: x[rows][:16_000].reshape(4, 4000, *x.shape[1:]) for k, x in draws.items()}
+
+    assert check(funnel, first(slice(None))).verdict == "pass"
+    result = check(funnel, first(inside))
+    assert (result.verdict, result.findings[0].variable) == ("fail", "sigma")
+
+
+@pytest.mark.parametrize(
+    ("name", "left_out"),
+    [
+        ("regression_funnel", "w, sigma (tails too heavy)"),
+        ("change_point", "switch (discrete)"),
+        ("coin", "Tails and shapes"),
+    ],
+)
+def test_a_pass_names_what_it_does_not_bound(name, left_out):
+    result = check(name, case(name).exact.sample((4, 2000), 0))
+    assert (result.verdict, left_out in result.message) == ("pass", True)
+    assert result.message.startswith("No mean") == (name == "coin")
+
+
+def test_one_wrong_direction_among_hundreds(rng):
+    z = rng.standard_normal((4, 4000, 300))
+    assert check_standard(z).verdict == "pass"
+    result = check_standard(chains.distorted(z, "sd", 0.2, rng))
+    assert (result.verdict, result.findings[0].kind) == ("fail", "dependence")
+
+
 def test_one_bad_coordinate_among_hundreds(rng):
     z = rng.standard_normal((4, 1000, 300))
     assert check_standard(with_column(z, 217, z[..., 217] * 1.15)).findings[0].variable == "w[217]"
@@ -102,7 +155,7 @@ def test_slow_short_and_frozen_chains_are_inconclusive(rng):
 
 
 def test_a_gross_error_fails_even_in_slow_chains(rng):
-    z = chains.autoregressive(rng, (16, 250, 1), 0.97)
+    z = chains.autoregressive(rng, (16, 250, 1), 0.98)
     assert check_standard(z).verdict == "inconclusive"
     assert check_standard(0.7 * z + 2).verdict == "fail"
 
@@ -140,18 +193,6 @@ def test_one_huge_draw_is_called_wild(rng):
     z = rng.standard_normal((4, 1000, 2))
     z[1, 5, 1] = 1e200
     assert check_standard(z).findings[0].kind == "wild"
-
-
-def test_too_few_saved_digits_are_not_blamed_on_the_sampler():
-    def saved(case, scale=1):
-        theta = case.exact.mean["theta"] + scale * (
-            case.exact.sample((4, 1000), 0)["theta"] - case.exact.mean["theta"]
-        )
-        return check(case, {"theta": np.char.mod("%.6g", theta).astype(float)})
-
-    coarse = saved(case("gaussian_mean", y=[123456.7], noise_sd=1.5, prior_mean=0, prior_sd=1e9))
-    assert (coarse.verdict, "6 significant digits" in coarse.message) == ("inconclusive", True)
-    assert saved(case("gaussian_mean"), scale=1.2).verdict == "fail"
 
 
 def test_a_variance_passed_as_an_sd_names_the_variable():

@@ -1,5 +1,7 @@
+import time
 from functools import partial
 
+import chains
 import numpy as np
 import pymc as pm
 import pytest
@@ -17,6 +19,33 @@ def test_a_right_kernel_passes_and_a_wrong_one_fails():
     assert_passes(check_kernel("linear_regression", metropolis, seed=1))
     result = check_kernel("linear_regression", partial(metropolis, power=1.25), seed=1)
     assert (result.verdict, result.findings[0].kind) == ("fail", "sd")
+    assert result.cause == "bias"
+
+
+def test_a_slow_first_call_changes_nothing():
+    waits = [1.5]
+
+    def compiles(x, target, rng):
+        time.sleep(waits.pop() if waits else 0)
+        return metropolis(x, target, rng)
+
+    late, quick = (
+        check_kernel("linear_regression", step, seed=1, tolerance=0.2, max_seconds=30)
+        for step in (compiles, metropolis)
+    )
+    assert (late.verdict, late.settings, late.variables) == (
+        "pass",
+        quick.settings,
+        quick.variables,
+    )
+
+
+def test_a_right_kernel_that_rarely_reaches_the_tails_does_not_fail():
+    normal = chains.standard_normal(1)
+    results = [
+        check_kernel(normal, chains.light_proposals_kernel, seed=s, tolerance=0.1) for s in range(5)
+    ]
+    assert "fail" not in [result.verdict for result in results]
 
 
 MEAN = case("linear_regression").exact.mean["w"]

@@ -5,9 +5,9 @@ import tracemalloc
 import chains
 import numpy as np
 import pytest
+from scipy import stats
 
-from exactzoo.comparisons import case, check_sampler
-from exactzoo.comparisons.samplers.gallery import FAULTS
+from exactzoo.comparisons import Run, case, check_sampler
 
 
 def gaussian(case, *, chains, draws, seed, scale=1.0, rho=0.0):
@@ -37,7 +37,9 @@ def test_a_failure_is_confirmed_on_fresh_seeds():
         return gaussian(case, seed=seed, scale=0.8, **size)
 
     result = check_sampler("gaussian_mean", narrow, seed=1)
-    assert (result.verdict, result.draws, len(set(seeds))) == ("fail", 8000, 2)
+    assert (result.verdict, result.cause) == ("fail", None)
+    assert len(set(seeds)) == len(seeds) >= 9  # the screen, and 32 fresh chains
+    assert "Run(draws, kernel=step)" in result.message
 
 
 def test_one_unlucky_run_is_not_a_failure():
@@ -126,13 +128,74 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
         check_sampler("coin", "nutpie")
 
 
-def test_the_gallery():
-    """One test, so that the targets are compiled in one process."""
-    wrong = {}
-    for name, fault in FAULTS.items():
-        options = {"seed": 1, "false_alarm_rate": 1e-7}
-        faulty = check_sampler(case(fault.case), f"faulty-{name}", tolerance=0.03, **options)
-        twin = check_sampler(case(fault.case), f"correct-{name}", tolerance=0.12, **options)
-        if (faulty.verdict, twin.verdict) != ("fail", "pass"):
-            wrong[name] = faulty.message, twin.message
-    assert wrong == {}
+def from_chains(kind):
+    def sampler(case, *, chains, draws, seed):
+        return {"w": kind(np.random.default_rng(seed), 1, draws)}
+
+    return sampler
+
+
+@pytest.mark.parametrize("kind", chains.HIDDEN_SLOWNESS, ids=lambda kind: kind.__name__)
+def test_a_right_sampler_with_hidden_slowness_does_not_fail(kind):
+    """The control is the same chains, shifted."""
+    normal, options = chains.standard_normal(1), {"tolerance": 0.1, "max_draws": 100_000}
+    verdicts = [
+        check_sampler(normal, from_chains(kind), seed=s, **options).verdict for s in range(5)
+    ]
+    assert "fail" not in verdicts
+    shifted = from_chains(lambda *arguments: kind(*arguments) + 4)
+    assert check_sampler(normal, shifted, seed=0, **options).verdict == "fail"
+
+
+def test_an_interval_covers_the_variation_between_runs():
+    def fitted(case, *, seed, **size):
+        scale = 1.3 + 0.05 * np.random.default_rng([seed, 1]).standard_normal()
+        return Run(gaussian(case, seed=seed, scale=scale, **size), coupled=True)
+
+    found = [check_sampler("gaussian_mean", fitted, seed=seed).findings[0] for seed in range(20)]
+    assert sum(f.low < 0.3 < f.high for f in found) >= stats.binom.ppf(1e-5, 20, 0.93)
+
+
+def test_the_verdict_does_not_depend_on_the_machine_s_speed():
+    def slow(case, **arguments):
+        time.sleep(0.6)
+        return gaussian(case, **arguments)
+
+    quick, late = (
+        check_sampler("gaussian_mean", f, seed=1, max_seconds=s)
+        for f, s in ((gaussian, 300), (slow, 30))
+    )
+    assert (quick.verdict, quick.draws, quick.variables) == (
+        late.verdict,
+        late.draws,
+        late.variables,
+    )
+
+
+def test_finished_runs_are_judged_when_time_runs_out():
+    waits = iter([0])
+
+    def stalls(case, **arguments):
+        for _ in range(next(waits, 600)):
+            time.sleep(0.05)
+        return gaussian(case, **arguments)
+
+    result = check_sampler("gaussian_mean", stalls, seed=1, max_seconds=2)
+    assert (result.verdict, result.draws, len(result.variables)) == ("inconclusive", 4000, 1)
+    assert "ran out of time" in result.message
+
+
+def test_compiling_is_outside_the_budget():
+    def compiles(case, **arguments):
+        case.once("compiled", lambda: time.sleep(3))
+        return gaussian(case, **arguments)
+
+    fresh = case("gaussian_mean", prior_sd=3)
+    assert check_sampler(fresh, compiles, seed=1, max_seconds=2, tolerance=0.2).verdict == "pass"
+
+
+def test_rounded_draws_from_a_sampler_are_allowed_for():
+    def printed(case, *, chains, draws, seed):
+        return {"theta": case.exact.sample((chains, draws), seed)["theta"].round(6)}
+
+    assert check_sampler("coin_no_heads", printed, seed=1).verdict == "pass"

@@ -9,7 +9,7 @@ from scipy import stats
 from exactzoo.comparisons import case, cases, check_draws
 from exactzoo.comparisons.cases.reference import Reference
 from exactzoo.comparisons.diagnosis.possible import Impossible, require_possible
-from exactzoo.comparisons.diagnosis.rounding import restore
+from exactzoo.comparisons.diagnosis.rounding.restore import restore
 from exactzoo.comparisons.draws.record import NEW, Draws
 
 RATE = 1e-6  # of a false alarm in each assertion

@@ -24,7 +24,9 @@ def run():
 
 def test_the_stored_example_opens_whole(run):
     assert {result.verdict for result in run.results} == set(Verdict)
-    assert [result.to_dict() for result in run.results] == json.loads(STORED.read_text())["results"]
+    stored = json.loads(STORED.read_text())["results"]
+    added = {"cause": None, "slip": None}
+    assert [result.to_dict() for result in run.results] == [record | added for record in stored]
 
 
 @pytest.mark.parametrize(

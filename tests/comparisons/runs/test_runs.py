@@ -24,6 +24,9 @@ def crash(case, **_):
 def hang(case, **_):
     time.sleep(60)
 
+def holds_the_lock(case, **_):
+    return 10 ** 10**9
+
 def gated(case, **arguments):
     with open("calls", "a") as file:
         print(case.name, file=file)
@@ -68,6 +71,18 @@ def test_each_verdict_its_exit_code_and_the_same_numbers_in_any_order(cli):
     good = first["coin", "mine:good"]
     assert cli(*good.command.split()[1:], "dice", "--jobs=1", "--json=b.json")[0] == 0
     assert cells("b.json")["coin", "mine:good"].variables == good.variables
+
+
+@pytest.mark.slow
+def test_a_hang_that_holds_the_interpreter_costs_one_cell(cli):
+    words = ["--sampler=mine:holds_the_lock", "--sampler=mine:good", "--max-seconds=3"]
+    cli("check", "coin", *words, "--jobs=1", "--json=a.json")
+    hung, good = cells("a.json").values()
+    assert (hung.verdict, good.verdict, "ran out of time" in hung.message) == (
+        "error",
+        "pass",
+        True,
+    )
 
 
 def test_a_killed_run_resumes_with_the_rest(cli, tmp_path):

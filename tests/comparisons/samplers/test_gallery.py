@@ -1,0 +1,29 @@
+"""A fault and its twin go through one procedure, with every default."""
+
+import pytest
+
+from exactzoo.comparisons import check_sampler
+from exactzoo.comparisons.samplers.gallery import FAULTS
+
+#: The other faults are outside the transition, or between chains, and have no cause.
+CAUSES = dict.fromkeys(["warm-up", "adaptation"], "convergence") | dict.fromkeys(
+    [
+        *("acceptance", "stale-state", "hastings", "jacobian", "stale-gibbs", "discretisation"),
+        *("lost-mode", "mode-weights", "clipped-tails", "one-coordinate"),
+    ],
+    "bias",
+)
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_fault_fails_and_its_twin_passes(seed):
+    """One test a seed, so that the targets are compiled in one process."""
+    wrong = {}
+    for name, fault in FAULTS.items():
+        faulty, twin = (
+            check_sampler(fault.case, f"{k}-{name}", seed=seed) for k in ("faulty", "correct")
+        )
+        if (faulty.verdict, faulty.cause, twin.verdict) != ("fail", CAUSES.get(name), "pass"):
+            wrong[name] = faulty.message, twin.message
+    assert wrong == {}
