@@ -95,6 +95,10 @@ class Posterior(ABC):
             z = self._whiten(values, np.random.default_rng(rng))
         return z if np.all(inside) else np.where(inside[..., None], z, np.nan)
 
+    def memberships(self, draws: Values) -> Array:
+        """`(..., mode)`: the probability that each draw belongs to each mode of a mixture."""
+        return np.ones((*np.shape(self.logpdf(draws)), 1))
+
     def _moments(self, order: int) -> Values:
         return {
             name: moment(marginal, order, self.tail_index.get(name, np.inf))

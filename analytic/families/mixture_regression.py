@@ -27,6 +27,12 @@ class MixtureRegression(Posterior):
         marginal = self._mix([p.mean for p in parts], [p.sd for p in parts])
         return Predictive(self, marginal, parts[0].given)
 
+    def memberships(self, draws: Values) -> Array:
+        return special.softmax(self._log_terms(draws), axis=-1)
+
+    def _log_terms(self, draws: Values) -> Array:
+        return np.stack([mode.logpdf(draws) for mode in self.modes], axis=-1) + self._log_weights
+
     def _mix(self, means: list[Array], sds: list[Array]) -> Mixture:
         return Mixture(self.weights, stats.norm(np.stack(means, -1), np.stack(sds, -1)))
 
@@ -38,8 +44,7 @@ class MixtureRegression(Posterior):
         return {"w": w}
 
     def _logpdf(self, draws: Values) -> Array:
-        each = np.stack([mode.logpdf(draws) for mode in self.modes], axis=-1)
-        return special.logsumexp(each + self._log_weights, axis=-1)
+        return special.logsumexp(self._log_terms(draws), axis=-1)
 
     def _whiten(self, draws: Values, rng: np.random.Generator) -> Array:
         # Each coefficient, given the later ones, is a mixture whose weights those have updated.

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...analytic import Posterior
 from ..common.names import unknown
 from .case import Case
 from .table_forms import TableForm
@@ -25,6 +26,10 @@ POWERS = {
 
 def _observations(predictive: Any) -> int:
     return len(predictive.mean)
+
+
+def _no_rows(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: np.asarray(value)[:0] for key, value in data.items()}
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Family:
     cosmetic: tuple[str, ...] = ()
     #: Arguments that are sds or variances, which people mix up.
     scales: tuple[str, ...] = ()
+    #: From the observations, the changes of argument that leave only the prior.
+    uninformed: Callable[[dict[str, Any]], dict[str, Any]] | None = _no_rows
     #: How `--data` makes its arguments from a table.
     form: TableForm | None = None
 
@@ -93,10 +100,21 @@ class Family:
             if key in self.scales and value is not None and np.ndim(value) < 2
         }
         for power, slip in POWERS.items():
-            for keys in [*([key] for key in scales), list(scales)]:
-                changes = {key: scales[key] ** power for key in keys}
-                if any(np.any(changes[key] != scales[key]) for key in keys):
-                    yield f"{slip}, for {' and '.join(keys)}", arguments | changes
+            wrong = {key: x**power for key, x in scales.items() if np.any(x**power != x)}
+            for key, value in wrong.items():
+                yield f"{slip}, for {key}", arguments | {key: value}
+            if len(wrong) > 1:
+                yield f"{slip}, for {' and '.join(wrong)}", arguments | wrong
+
+    def prior(self, arguments: dict[str, Any]) -> Posterior | None:
+        """The prior, as the posterior given nothing. None if it is improper, or has no formula."""
+        if self.uninformed is None:
+            return None
+        changes = self.uninformed({key: arguments[key] for key in self.data})
+        try:
+            return self.solve(**arguments | changes)
+        except ValueError:
+            return None
 
     def _in_pymc(self, function: str, arguments: dict[str, Any]) -> Any:
         module = importlib.import_module(f"...models.{self.name}", __package__)
