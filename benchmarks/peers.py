@@ -1,14 +1,16 @@
 """Other projects' rules, written from their descriptions, on the same draws as ours.
 
-Each rule gets every variable that the sampler returns, with its exact marginal.
+Each rule gets every variable that the sampler returns, with its exact marginal. It gives a score,
+which is 1 where the rule as published would just reject. That threshold is then moved until the
+rule has our nominal rate of false alarms on the fault's correct twin, at the same length.
 """
 
+import itertools
 import warnings
 
 import numpy as np
 from arviz_stats.base import array_stats
-from common import sampler as prepared
-from common import table
+from common import sampler, table
 from scipy import special, stats
 
 from exactzoo import comparisons
@@ -19,8 +21,11 @@ from exactzoo.comparisons.draws.from_memory import as_draws
 from exactzoo.comparisons.samplers.gallery import FAULTS
 from exactzoo.comparisons.stats.assessment import Assessment
 
-CHAINS = 12
-LENGTHS = 2 ** np.arange(4, 15)
+RATE, POWER = 0.01, 0.9
+LENGTHS = 2 ** np.arange(4, 14)
+BATCH = 25  # runs that one call of a sampler makes, and that a rule is first tried on
+#: Faults whose cost allows fewer chains and lengths.
+SIZES = {"one-coordinate": (4, LENGTHS[:8])}
 
 
 class Truth:
@@ -32,55 +37,49 @@ class Truth:
     def exact(self, n):
         return self.reference.columns(self.reference.sample((n,), self.rng)).T
 
+    def standard(self, x):
+        return (x - self.reference.mean[:, None, None]) / self.reference.sd[:, None, None]
+
     def ks(self, x):
-        """The Kolmogorov-Smirnov distance of each variable, and the number of draws."""
+        """The largest Kolmogorov-Smirnov distance of any variable, and the number of draws."""
         x = np.sort(x.reshape(len(x), -1))
         n = x.shape[1]
-        u = np.array(
-            [np.interp(row, q, self.levels) for row, q in zip(x, self.quantiles.T, strict=True)]
-        )
-        return np.abs(u - (np.arange(n) + 0.5) / n).max(1) + 0.5 / n, n
+        u = [np.interp(row, q, self.levels) for row, q in zip(x, self.quantiles.T, strict=True)]
+        return np.abs(np.array(u) - (np.arange(n) + 0.5) / n).max() + 0.5 / n, n
 
 
-# Each rule takes `(variable, chain, draw)`, and says whether it rejects.
+# Each rule takes `(variable, chain, draw)`.
 def convergence(x, truth):
-    return array_stats.rhat(x).max() >= 1.01 or array_stats.ess(x).min() <= 400
+    return max((array_stats.rhat(x).max() - 1) / 0.01, 400 / array_stats.ess(x).min())
 
 
 def pymc_fixtures(x, truth):
     reference, (distance, n) = truth.reference, truth.ks(x[..., ::5])
     pairs = (x.mean((1, 2)), reference.mean), (x.var((1, 2)), reference.sd**2)
-    close = all(np.allclose(found, exact, rtol=0.1, atol=0.05) for found, exact in pairs)
-    return not close or special.kolmogorov(distance.max() * np.sqrt(n)) < 0.001
+    gaps = [np.max(np.abs(found - exact) / (0.05 + 0.1 * np.abs(exact))) for found, exact in pairs]
+    return max(*gaps, distance * np.sqrt(n) / special.kolmogi(0.001))
 
 
 def emcee_tests(x, truth):
-    u = (x - truth.reference.mean[:, None, None]) / truth.reference.sd[:, None, None]
-    return (
-        np.abs(u.mean((1, 2))).max() >= 0.08
-        or np.abs(u.std((1, 2)) - 1).max() >= 0.05
-        or truth.ks(x)[0].max() >= 0.05
-    )
+    u = truth.standard(x)
+    mean, sd = np.abs(u.mean((1, 2))).max(), np.abs(u.std((1, 2)) - 1).max()
+    return max(mean / 0.08, sd / 0.05, truth.ks(x)[0] / 0.05)
 
 
 def bean_machine(x, truth):
-    u = (x - truth.reference.mean[:, None, None]) / truth.reference.sd[:, None, None]
-    ess = array_stats.ess(x, method="mean")
-    below = stats.chi2.cdf((ess - 1) * u.var((1, 2)), ess - 1)
-    return (
-        np.abs(u.mean((1, 2)) * np.sqrt(ess)).max() > 2.576
-        or np.minimum(below, 1 - below).min() < 0.005
-    )
+    u, ess = truth.standard(x), array_stats.ess(x, method="mean")
+    scatter = (ess - 1) * u.var((1, 2))
+    tail = np.minimum(special.chdtr(ess - 1, scatter), special.chdtrc(ess - 1, scatter))
+    return max(np.abs(u.mean((1, 2)) * np.sqrt(ess)).max(), -special.ndtri(tail.min())) / 2.576
 
 
 def mcunit(x, truth):
-    """Its two-sample KS test needs independent draws, so these are thinned to their ESS. It is
-    given one stage at our own rate of 0.001, where it would spend several at 1e-5."""
+    """Its two-sample KS test needs independent draws, so these are thinned to their ESS."""
     thin = int(np.ceil(x[0].size / np.nanmin(array_stats.ess(x, method="mean"), initial=x[0].size)))
     kept = x[..., ::thin].reshape(len(x), -1)
-    return stats.ks_2samp(
-        kept, truth.exact(kept.shape[1]), axis=1, method="asymp"
-    ).pvalue.min() < 0.001 / len(x)
+    n = kept.shape[1]
+    distance = stats.ks_2samp(kept, truth.exact(n), axis=1, method="asymp").statistic.max()
+    return distance * np.sqrt(n / 2) / special.kolmogi(0.001)
 
 
 RULES = {
@@ -92,63 +91,99 @@ RULES = {
 }
 
 
-def rejections(case, sampler, rng, runs, lengths):
-    """For each length in turn, the share of runs that each rule rejects. Ours comes first."""
-    function, chains = prepared(sampler, case), 4 if "100d" in case.name else CHAINS
-    for length in lengths:
-        counts = np.zeros(1 + len(RULES))
-        # One call makes all the runs, except where chains within a run are tied together.
-        together = 1 if any(word in sampler for word in ("hastings", "shared")) else runs
-        for _ in range(runs // together):
-            run = function(
-                chains=chains * together, draws=int(length), seed=int(rng.integers(2**31))
-            )
-            made = as_draws(case.expected, run.draws).named
-            truth = case.once(
-                ("truth", "y_new" in made), lambda made=made: Truth(case, "y_new" in made, rng)
-            )
-            for start in range(0, chains * together, chains):
-                draws = {key: x[start : start + chains] for key, x in made.items()}
-                try:
-                    sample = observe(truth.reference, as_draws(case.expected, draws), rng)
-                    counts[0] += bool(Assessment(sample.evidence).alarms(1e-3))
-                except Impossible:
-                    counts[0] += 1
-                x = np.moveaxis(truth.reference.columns(draws), -1, 0)
-                counts[1:] += [rule(x, truth) for rule in RULES.values()]
-        yield chains * length, counts / runs
+class Runs:
+    """Runs of one sampler at one length, made as they are asked for, and kept for every rule.
+
+    The stretch move's runs are sets of walkers from one large ensemble.
+    """
+
+    def __init__(self, name, case, chains, length, rng):
+        self.case, self.chains, self.length, self.rng = case, chains, int(length), rng
+        self.run, self.made = sampler(name, case), []
+
+    def __iter__(self):
+        for i in itertools.count():
+            if i == len(self.made):
+                self._make()
+            yield self.made[i]
+
+    def _make(self):
+        seed, chains = int(self.rng.integers(2**31)), self.chains
+        output = self.run(chains=chains * BATCH, draws=self.length, seed=seed)
+        named = as_draws(self.case.expected, output.draws).named
+        predicts = "y_new" in named
+        self.truth = self.case.once((Truth, predicts), lambda: Truth(self.case, predicts, self.rng))
+        for start in range(0, chains * BATCH, chains):
+            self.made.append({key: x[start : start + chains] for key, x in named.items()})
+
+    def scores(self, rule):
+        return (
+            rule(np.moveaxis(self.truth.reference.columns(run), -1, 0), self.truth) for run in self
+        )
+
+    def our_alarms(self):
+        for run in self:
+            try:
+                sample = observe(self.truth.reference, as_draws(self.case.expected, run), self.rng)
+                yield bool(Assessment(sample.evidence).alarms(RATE))
+            except Impossible:
+                yield True
+
+
+def _powerful(rejections, runs):
+    """It stops at the miss that settles it."""
+    misses = itertools.accumulate(not rejected for rejected in itertools.islice(rejections, runs))
+    return all(count <= round(runs * (1 - POWER)) for count in misses)
+
+
+def _sees(rule, faulty, twins, runs):
+    def threshold(count, share):
+        return np.nanquantile(list(itertools.islice(twins.scores(rule), count)), share)
+
+    # A rule that often misses at 20% false alarms has no chance at 1%, and is spared the rest.
+    lenient = threshold(BATCH, 0.8)
+    if np.mean([score > lenient for score in itertools.islice(faulty.scores(rule), BATCH)]) < 0.8:
+        return False
+    matched = threshold(2 * runs, 1 - RATE)
+    return _powerful((score > matched for score in faulty.scores(rule)), runs)
 
 
 def peers(rng, runs):
-    """A rule sees a fault at the first size where it rejects 90% of faulty runs, and no more than
-    20% of the correct twin's: a rule that rejects everything has seen nothing."""
-    runs, needed, twins = max(runs // 200, 5), {}, []
+    runs, needed, our_false_alarms = runs // 20, {}, []
     warnings.simplefilter("ignore")
 
     def row(name):
-        case = comparisons.case(FAULTS[name].case)
-        lengths = LENGTHS[: 8 if "100d" in case.name else 10]
-        found = needed[name] = np.full(1 + len(RULES), np.nan)
-        for draws, faulty in rejections(case, f"faulty-{name}", rng, runs, lengths):
-            length = draws // (4 if "100d" in case.name else CHAINS)
-            if np.any(np.isnan(found) & (faulty >= 0.9)) or length == 1024:
-                ((_, twin),) = rejections(case, f"correct-{name}", rng, runs, [length])
-                found[np.isnan(found) & (faulty >= 0.9) & (twin <= 0.2)] = draws
-                twins.extend([twin] if length == 1024 else [])
-        return [name, *("blind" if np.isnan(n) else f"{n:,.0f}" for n in found)]
+        case, (chains, lengths) = (
+            comparisons.case(FAULTS[name].case),
+            SIZES.get(name, (12, LENGTHS)),
+        )
+        found = needed[name] = dict.fromkeys(["exactzoo", *RULES], np.nan)
+        for length in lengths:
+            faulty, twins = (
+                Runs(f"{k}-{name}", case, chains, length, rng) for k in ("faulty", "correct")
+            )
+            if np.isnan(found["exactzoo"]) and _powerful(faulty.our_alarms(), runs):
+                found["exactzoo"] = chains * length
+                our_false_alarms.extend(itertools.islice(twins.our_alarms(), runs))
+            for peer, rule in RULES.items():
+                if np.isnan(found[peer]) and _sees(rule, faulty, twins, runs):
+                    found[peer] = chains * length
+        return [name, *("blind" if np.isnan(n) else f"{n:,}" for n in found.values())]
 
     def rows():
         yield from map(row, FAULTS)
-        draws = np.array(list(needed.values()))
-        yield ["**kinds seen**", *np.isfinite(draws).sum(0)]
-        yield [
-            "**draws over ours**",
-            *(f"{r:.1f}x" for r in np.exp(np.nanmean(np.log(draws / draws[:, :1]), axis=0))),
+        draws = np.array([list(found.values()) for found in needed.values()], float)
+        # A blind rule is credited with the next length after the last that was tried.
+        beyond = [
+            2 * chains * lengths[-1]
+            for chains, lengths in (SIZES.get(k, (12, LENGTHS)) for k in FAULTS)
         ]
-        yield ["**false alarms on the twins**", *(f"{r:.0%}" for r in np.mean(twins, axis=0))]
+        credited = np.where(np.isnan(draws), np.c_[beyond], draws)
+        yield ["**kinds seen**", *np.isfinite(draws).sum(0)]
+        for label, counts in (("on those kinds", draws), ("on all kinds, at least", credited)):
+            ratios = np.exp(np.nanmean(np.log(counts / counts[:, :1]), axis=0))
+            yield [f"**draws over ours, {label}**", *(f"{ratio:.1f}x" for ratio in ratios)]
 
-    table(
-        f"Draws to see each fault, to a factor of 2, from {runs} runs a size",
-        ["fault", "exactzoo", *RULES],
-        rows(),
-    )
+    title = f"Draws for 90% power at 1% false alarms, to a factor of 2, from {runs} runs a cell"
+    table(title, ["fault", "exactzoo", *RULES], rows())
+    print(f"\nOur false alarms on the twins: {sum(our_false_alarms)} of {len(our_false_alarms)}")

@@ -48,20 +48,15 @@ def power(rng, runs):
         ),
     )
 
-    def ratio(kind, size, d):
-        for multiple in 2 ** np.arange(1, 10.1, 0.5):
-            if (
-                caught(kind, size, d, multiple, 4) > 0.7
-                and caught(kind, size, d, multiple, max(runs // 70, 10)) >= 0.9
-            ):
-                return f"{multiple:.2g}" if multiple < 10 else f"{multiple:.0f}"
-        return "over 1,024"
-
-    faults = [("mean", 0.2), ("sd", 0.2), ("correlation", 0.3)]
+    faults = [("mean", 0.2), ("sd", 0.2), ("sd", -0.2), ("correlation", 0.3)]
+    cells = [(30, 3, runs // 10), (30, 6, runs // 5), (300, 20, runs // 40), (300, 40, runs // 20)]
     table(
-        "Draws for 90% power, as a multiple of the limit, to a factor of 1.4",
-        ["fault in a random direction", "d = 30", "d = 300"],
-        ([f"{k} {s:+}", *(ratio(k, s, d) for d in (30, 300))] for k, s in faults),
+        "Power on a fault in a random direction, %",
+        ["fault", *(f"d = {d}, {multiple}x the limit, {n} runs" for d, multiple, n in cells)],
+        (
+            [f"{k} {s:+}", *(f"{100 * caught(k, s, *cell):.0f}" for cell in cells)]
+            for k, s in faults
+        ),
     )
 
 

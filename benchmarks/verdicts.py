@@ -10,7 +10,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def main():
+    import ablation
     import calibration
+    import gallery
     import numpy as np
     import peers
     import power
@@ -19,7 +21,8 @@ def main():
         *(calibration.false_alarms, calibration.awkward_chains, calibration.real_nuts),
         *(calibration.families, calibration.slow_samplers, calibration.kernels),
         *(calibration.undecided, calibration.false_passes),
-        *(power.power, peers.peers, power.sbc, power.small_error),
+        *(power.power, ablation.ablation, gallery.gallery),
+        *(peers.peers, power.sbc, power.small_error),
     ]
     names = [study.__name__ for study in studies]
     parser = argparse.ArgumentParser(description=__doc__)

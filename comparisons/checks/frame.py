@@ -5,11 +5,13 @@ import platform
 import sys
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from ...analytic.core import arguments
 from ..cases.case import Case
+from ..diagnosis import slips
 from ..draws.record import Draws
 from ..results.record import Conclusion, Settled
 from ..results.result import Result
@@ -43,7 +45,10 @@ def settle(judge: Callable[[], Conclusion]) -> Conclusion:
 
 def with_slip(failure: Conclusion, case: Case, draws: Draws) -> Conclusion:
     """Name a mistake, if one explains the draws."""
-    return failure
+    slip = slips.explain(case, draws, failure.findings)
+    if slip is None:
+        return failure
+    return replace(failure, slip=slip.name, message=f"{failure.message} {slip.text}")
 
 
 def result(

@@ -14,9 +14,7 @@ from ..common.types import Array
 
 COARSE_BLOCKS = 16  # a faint, slow component is lost in the noise of more blocks a chain than this
 WINDOW = 0.97  # the estimate is as noisy as one that stops at the lag which holds this share of it
-SURPRISE = (
-    0.01  # a second estimate overrules the first if chance would make it so large this rarely
-)
+SURPRISE = 0.005  # a second estimate overrules the first if chance makes it so large this rarely
 
 
 class Variance(NamedTuple):

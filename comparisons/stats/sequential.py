@@ -96,20 +96,23 @@ class Search(Generic[S]):
 
     def run(self) -> Outcome[S]:
         self.pool = self._spend(self.first, Past())
-        try:
-            while True:
-                outcome = self._look()
-                if outcome.verdict != "inconclusive":
-                    return outcome
-                before = self.draws_left
+        while True:
+            outcome, draws_left = self._look(), self.draws_left
+            if outcome.verdict != "inconclusive":
+                return outcome
+            try:
                 if not outcome.alarms:
                     self._gather(outcome.assessment)
                 elif failure := self._confirm(outcome):
                     return failure
-                if self.draws_left == before:
-                    return outcome
-        except OutOfTime:
-            return replace(self._look(), out_of_time=True)
+            except OutOfTime:
+                # A suspicion stands until it has been tested.
+                if not outcome.alarms and self.pool is not outcome.sample:
+                    outcome = self._look()
+                seen = Assessment(self.pool.evidence)
+                return replace(outcome, sample=self.pool, assessment=seen, out_of_time=True)
+            if self.draws_left == draws_left:
+                return outcome
 
     def add_run(self, size: int, past: Past | None = None) -> S:
         run = self._spend(size, past or Past(self.pool.evidence.products))

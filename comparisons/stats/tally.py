@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -13,7 +14,7 @@ from .long_run import Variance
 
 MAX_BLOCKS = 2048  # with these, an autocorrelation time is known to about 6%
 MIN_BLOCKS = 256  # for very many features, which would otherwise outgrow the draws
-BLOCK_VALUES = 1 << 20
+BLOCK_VALUES = 1 << 19  # for one family of features
 CHUNK_VALUES = 1 << 19
 MAX_GROUPS = 32  # more chains than this are tallied in groups
 BATCHES = 128
@@ -141,30 +142,55 @@ def sum_blocks(
 ) -> dict[str, Blocks]:
     """`features(rows)` gives named `(row, k)` float32 arrays, for rows counted chain by chain."""
     widths = {name: values.shape[1] for name, values in features(slice(0, 1)).items()}
-    width = sum(widths.values())
-    size = int(np.clip(BLOCK_VALUES // width, MIN_BLOCKS, MAX_BLOCKS))
-    groups = min(chains, MAX_GROUPS)
-    stretches = min(draws, max(size // groups, 2 * long_run.COARSE_BLOCKS))
-    group_of = np.arange(chains) * groups // chains
-    stretch_of = np.arange(draws) * stretches // draws
-    counts = np.outer(np.bincount(group_of), np.bincount(stretch_of)).astype(float)
-
-    sums = {name: np.zeros((counts.size, k), np.float32) for name, k in widths.items()}
+    grids = {name: _Grid.of(chains, draws, k) for name, k in widths.items()}
+    sums = {
+        name: np.zeros((grids[name].counts().size, k), np.float32) for name, k in widths.items()
+    }
     squares = {name: np.zeros(k) for name, k in widths.items()}
-    step = max(CHUNK_VALUES // width, 16)
+    step = max(CHUNK_VALUES // sum(widths.values()), 16)
     for start in range(0, chains * draws, step):
-        stop = min(start + step, chains * draws)
-        chain, draw = np.divmod(np.arange(start, stop), draws)
-        block = group_of[chain] * stretches + stretch_of[draw]
-        low, high = block.min(), block.max() + 1
-        add_up = _sum_rows(block - low, high - low)
-        for name, values in features(slice(start, stop)).items():
-            sums[name][low:high] += add_up @ values
+        rows = slice(start, min(start + step, chains * draws))
+        adders = {grid: grid.adder(rows) for grid in set(grids.values())}
+        for name, values in features(rows).items():
+            blocks, add_up = adders[grids[name]]
+            sums[name][blocks] += add_up @ values
             squares[name] += np.einsum("nk,nk->k", values, values)
     return {
-        name: Blocks(sums[name].reshape(groups, stretches, -1), squares[name], counts)
-        for name in widths
+        name: Blocks(
+            sums[name].reshape(grid.groups, grid.stretches, -1), squares[name], grid.counts()
+        )
+        for name, grid in grids.items()
     }
+
+
+class _Grid(NamedTuple):
+    """Chains fall into groups, and their draws into stretches of time."""
+
+    chains: int
+    draws: int
+    groups: int
+    stretches: int
+
+    @classmethod
+    def of(cls, chains: int, draws: int, features: int) -> "_Grid":
+        blocks = int(np.clip(BLOCK_VALUES // features, MIN_BLOCKS, MAX_BLOCKS))
+        groups = min(chains, MAX_GROUPS)
+        stretches = min(draws, max(blocks // groups, 2 * long_run.COARSE_BLOCKS))
+        return cls(chains, draws, groups, stretches)
+
+    def counts(self) -> Array:
+        def sizes(items: int, parts: int) -> Array:
+            return np.diff(np.ceil(np.arange(parts + 1) * items / parts))
+
+        return np.outer(sizes(self.chains, self.groups), sizes(self.draws, self.stretches))
+
+    def adder(self, rows: slice) -> tuple[slice, sparse.csc_array]:
+        """The blocks that these rows fall into, and the matrix that adds them up."""
+        chain, draw = np.divmod(np.arange(rows.start, rows.stop), self.draws)
+        group, stretch = chain * self.groups // self.chains, draw * self.stretches // self.draws
+        block = group * self.stretches + stretch
+        low, high = block.min(), block.max() + 1
+        return slice(low, high), _sum_rows(block - low, high - low)
 
 
 def _varies(variance: Array, mean: Array) -> Array:

@@ -65,12 +65,13 @@ def test_a_small_error_is_found_in_flat_memory():
         tracemalloc.stop()
         return result, used
 
-    short, little = peak(tolerance=1e-4, max_draws=1_000_000)
-    long, more = peak(tolerance=0.001, scale=1.003)
+    short, little = peak(tolerance=1e-4, max_draws=6_000_000)
+    _, more = peak(tolerance=1e-4, max_draws=12_000_000)
+    long = check_sampler("gaussian_mean", gaussian, seed=1, tolerance=0.001, scale=1.003)
     assert long.verdict == "fail"
     assert long.findings[0].size == pytest.approx(0.003, abs=0.0025)
     assert short.verdict == "inconclusive"
-    assert more < 1.5 * little
+    assert more < 1.2 * little
 
 
 @pytest.mark.parametrize(
@@ -180,7 +181,7 @@ def test_finished_runs_are_judged_when_time_runs_out():
             time.sleep(0.05)
         return gaussian(case, **arguments)
 
-    result = check_sampler("gaussian_mean", stalls, seed=1, max_seconds=2)
+    result = check_sampler("gaussian_mean", stalls, seed=1, max_seconds=2, tolerance=0.02)
     assert (result.verdict, result.draws, len(result.variables)) == ("inconclusive", 4000, 1)
     assert "ran out of time" in result.message
 

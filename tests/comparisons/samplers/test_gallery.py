@@ -1,6 +1,7 @@
 """A fault and its twin go through one procedure, with every default."""
 
 import pytest
+from gallery import RIGHT
 
 from exactzoo.comparisons import check_sampler
 from exactzoo.comparisons.samplers.gallery import FAULTS
@@ -19,11 +20,13 @@ SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_each_fault_fails_and_its_twin_passes(seed):
     """One test a seed, so that the targets are compiled in one process."""
-    wrong = {}
+    wrong, named = {}, 0
     for name, fault in FAULTS.items():
         faulty, twin = (
             check_sampler(fault.case, f"{k}-{name}", seed=seed) for k in ("faulty", "correct")
         )
         if (faulty.verdict, faulty.cause, twin.verdict) != ("fail", CAUSES.get(name), "pass"):
             wrong[name] = faulty.message, twin.message
+        named += faulty.slip in RIGHT[name]
     assert wrong == {}
+    assert named >= 13  # the usual count, less what chance takes from it

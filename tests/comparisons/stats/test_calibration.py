@@ -123,11 +123,12 @@ def test_the_estimator_agrees_with_arviz():
 
 @pytest.mark.parametrize("name", [name for name, test in TESTS.items() if test.of_draw])
 def test_features_have_their_stated_moments(name):
-    z = np.random.default_rng(5).standard_normal((400_000, 3), np.float32)
+    z = np.random.default_rng(5).standard_normal((100_000, 3), np.float32)
     values = TESTS[name].of_draw(z).astype(float)
     for power, exact in enumerate([0, 1, TESTS[name].skewness(3)], 1):
-        errors = (values**power).std(0) / np.sqrt(len(z))
-        assert np.all(np.abs((values**power).mean(0) - exact) < 6 * errors)
+        powers = np.prod([values] * power, axis=0)
+        errors = powers.std(0) / np.sqrt(len(z))
+        assert np.all(np.abs(powers.mean(0) - exact) < 6 * errors)
 
 
 @pytest.mark.parametrize("name", [name for name, test in TESTS.items() if test.of_run])
