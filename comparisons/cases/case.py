@@ -1,8 +1,8 @@
 """A case: an exact posterior, and a way to build the model that has it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...analytic import Posterior, Predictive
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ..targets.with_pymc import PyMCTarget
 
 T = TypeVar("T")
+
+TYPICAL_DRAWS = 32  # enough for the median of a rounding error
 
 
 @dataclass(eq=False, repr=False)
@@ -36,6 +38,7 @@ class Case:
     #: Makes this case again in another process.
     rebuild: Callable[[], "Case"] | None = None
     _built: dict[object, Any] = field(default_factory=dict, init=False)
+    _origin: "Case | None" = field(default=None, init=False)
 
     def predictive_model(self) -> tuple[Any, str]:
         """A new `pm.Model` that is set up to predict, and the variable to sample from it."""
@@ -49,7 +52,10 @@ class Case:
         """The log density and its gradient in unconstrained space, as a `Target`."""
         from ..targets.with_pymc import PyMCTarget
 
-        return PyMCTarget(self.model(), list(self.exact.shapes))
+        if self._origin:
+            return self._origin.target
+        typical = partial(self.exact.sample, TYPICAL_DRAWS, 0)
+        return PyMCTarget(self.model(), list(self.exact.shapes), typical=typical)
 
     @property
     def discrete(self) -> list[str]:
@@ -62,10 +68,19 @@ class Case:
         return Expected(self.exact.shapes, self.predictive.read if self.predictive else None)
 
     def once(self, key: object, build: Callable[[], T]) -> T:
-        """`build()`, kept with this case. Samplers use it to compile only once."""
+        """`build()`, kept with this case. For a sampler, that lasts until its check ends."""
         if key not in self._built:
             self._built[key] = build()
         return self._built[key]
+
+    def for_one_check(self) -> "Case":
+        """The same case and `target`, with nothing kept by `once`.
+
+        A key cannot show that the code behind it has been edited since an earlier check.
+        """
+        view = replace(self)
+        view._origin = self
+        return view
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.rebuild:

@@ -6,7 +6,6 @@ import os
 import sys
 import zlib
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -55,15 +54,14 @@ def load(reference: str) -> Any:
     return getattr(module, name)
 
 
-@cache
 def _from_file(path: Path) -> ModuleType:
-    """That very file, whatever else has its name."""
+    """That very file, as it is now, whatever else has its name."""
     name = f"{path.stem}_{zlib.crc32(bytes(path)):x}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec
-    assert spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Python's cached bytecode misses an edit that keeps the file's size, within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
 
 

@@ -1,9 +1,8 @@
 """A PyMC model as plain functions of a batch of unconstrained vectors."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pymc as pm
@@ -14,8 +13,11 @@ from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 from pytensor.graph.replace import graph_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
 
-from ..common.types import Array
+from ..common.types import Array, Values
 from . import inversion
+
+if TYPE_CHECKING:
+    from .in_jax import JaxDensity
 
 #: NumPy calls with no compilation: slow for one point at a time, and as fast as any for a batch.
 INTERPRETED = pytensor.compile.mode.Mode("py", "fast_compile").including("stabilize")
@@ -23,29 +25,37 @@ BATCH_VALUES = 1 << 22  # points times observations in one call
 
 
 class PyMCTarget:
-    """A `Target` for the variables `names` of a model."""
+    """A `Target` for the variables `names` of a model.
 
-    def __init__(self, model: pm.Model, names: Sequence[str], mode: Any = None) -> None:
+    `typical()` gives posterior draws, which show whether a caller's precision is enough.
+    """
+
+    def __init__(
+        self,
+        model: pm.Model,
+        names: Sequence[str],
+        mode: Any = None,
+        typical: Callable[[], Values] | None = None,
+    ) -> None:
         self.model, self.names, self._mode = model, list(names), mode
+        self._typical = typical
         self._start = model.initial_point(random_seed=0)
         sizes = [self._start[value.name].size for value in model.value_vars]
         self.dim = sum(sizes)
         self._owner = np.repeat([value.name for value in model.value_vars], sizes)
         observed = sum(np.size(_observed(model, rv)) for rv in model.observed_RVs)
         self._rows = max(1, BATCH_VALUES // (self.dim + observed))
-        if "jaxlib" in sys.modules:  # JAX is in use: switch it before the caller makes its arrays
-            sys.modules["jax"].config.update("jax_enable_x64", True)
         self.discrete = np.isin(self._owner, [value.name for value in model.discrete_value_vars])
 
     def logp(self, x: ArrayLike) -> Array:
-        return self._jax["logp"](x) if _is_jax(x) else self._logp(x)[0]
+        return self._jax.logp(x) if _is_jax(x) else self._logp(x)[0]
 
     def grad(self, x: ArrayLike) -> Array:
         if self.discrete.any():
             raise ValueError(
                 f"{self._owner[self.discrete][0]} is discrete, so there is no gradient"
             )
-        return self._jax["grad"](x) if _is_jax(x) else self._grad(x)[0]
+        return self._jax.grad(x) if _is_jax(x) else self._grad(x)[0]
 
     def log_jacobian(self, x: ArrayLike) -> Array:
         return self._log_jacobian(x)[0]
@@ -185,22 +195,14 @@ class PyMCTarget:
         return self._compile(batches, vectorize_graph(outputs, swaps), INTERPRETED) if rvs else list
 
     @cached_property
-    def _jax(self) -> dict[str, Callable[..., Any]]:
-        import jax
-        from pymc.sampling.jax import get_jaxified_graph
+    def _jax(self) -> "JaxDensity":
+        from .in_jax import JaxDensity
 
-        jax.config.update("jax_enable_x64", True)
-        outputs, vector = self._graph([self.model.logp()])
-        with jax.ensure_compile_time_eval():  # the first call may come from inside a trace
-            graph = get_jaxified_graph([vector], outputs)
+        def typical() -> Array:
+            return self.unconstrain(self._typical()) if self._typical else self.initial[None]
 
-        def logp(x: Any) -> Any:
-            return graph(x)[0]
-
-        return {
-            "logp": jax.jit(jax.numpy.vectorize(logp, signature="(d)->()")),
-            "grad": jax.jit(jax.numpy.vectorize(jax.grad(logp), signature="(d)->(d)")),
-        }
+        (logp,), vector = self._graph([self.model.logp()])
+        return JaxDensity(logp, vector, typical)
 
     def _columns(self, names: list[str]) -> Array:
         values = [self.model.rvs_to_values[self.model[name]].name for name in names]

@@ -13,7 +13,7 @@ class Function:
         self.function = function
 
     def prepare(self, case: Case, **options: Any) -> None:
-        self.sample = partial(self.function, case, **options)
+        self.sample = partial(self.function, case.for_one_check(), **options)
 
     def run(self, *, chains: int, draws: int, seed: int) -> Run:
         output = self.sample(chains=chains, draws=draws, seed=seed)

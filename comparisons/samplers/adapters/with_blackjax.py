@@ -5,11 +5,14 @@ from typing import Any
 
 import blackjax
 import jax
+import jax.numpy as jnp
 from blackjax.util import run_inference_algorithm
 
 from ...cases.case import Case
 from ..contract import NotApplicable
 from . import with_jax
+
+MAX_STEPS = 1024  # in one call of MCLMC's kernel, as in NUTS's longest trajectory
 
 
 class _BlackJax(with_jax.InStretches):
@@ -53,6 +56,12 @@ class Nuts(_BlackJax):
     def keep(self, state: Any, info: Any) -> Any:
         return state.position, info.num_integration_steps, info.is_divergent
 
+    def transition(self, key: Any, position: Any, state: Any) -> Any:
+        _, tuned = state
+        nuts = self.algorithm(*tuned)
+        moved, _ = nuts.step(key, nuts.init(position))
+        return moved.position
+
 
 class Mclmc(_BlackJax):
     library = f"blackjax {blackjax.__version__} MCLMC"
@@ -84,3 +93,17 @@ class Mclmc(_BlackJax):
 
     def keep(self, state: Any, info: Any) -> Any:
         return state.position, 2, ~info.nonans  # McLachlan's integrator takes two gradients a step
+
+    def transition(self, key: Any, position: Any, state: Any) -> Any:
+        """A row has no momentum, so one is drawn afresh. It is then kept for the distance L, over
+        which the sampler itself forgets it."""
+        _, tuned = state
+        length, step_size, _ = tuned
+        steps = jnp.clip(jnp.ceil(length / step_size).astype(int), 1, MAX_STEPS)
+        mclmc = self.algorithm(*tuned)
+        momentum_key, steps_key = jax.random.split(key)
+
+        def step(count: Any, inner: Any) -> Any:
+            return mclmc.step(jax.random.fold_in(steps_key, count), inner)[0]
+
+        return jax.lax.fori_loop(0, steps, step, mclmc.init(position, momentum_key)).position

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import numpyro
 from numpyro.infer import MCMC, NUTS
 
@@ -32,3 +33,8 @@ class Nuts(with_jax.InStretches):
         mcmc.run(key, init_params=state.z, extra_fields=("num_steps", "diverging"))
         extra = mcmc.get_extra_fields()
         return mcmc.last_state, (mcmc.get_samples(), extra["num_steps"], extra["diverging"])
+
+    def transition(self, key: Any, position: Any, state: Any) -> Any:
+        logp, slope = jax.value_and_grad(self.target.logp)(position)
+        there = state._replace(z=position, potential_energy=-logp, z_grad=-slope, rng_key=key)
+        return self.mcmc.sampler.sample(there, (), {}).z

@@ -1,61 +1,97 @@
-"""PyMC's samplers, through `pm.sample`, `pm.sample_smc` and `pm.fit`."""
+"""PyMC's samplers, through `pm.sample`, `pm.sample_smc` and `pm.fit`.
+
+PyMC compiles when it is first asked to sample, so each `prepare` ends with a tiny run.
+"""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pymc as pm
-from pymc.backends.ndarray import NDArray
-from pymc.step_methods.compound import Competence
 from pymc.step_methods.hmc.quadpotential import QuadPotentialFull
 
 from ...cases.case import Case
 from ...common.quiet import quiet
+from ...common.types import Array
+from ...targets.protocol import Kernel
 from ...targets.with_pymc import has_drawable_prior
 from ..contract import NotApplicable, Run, require_continuous, split_time
+from ..state import fresh
+from ..transitions import lazily
+from . import pymc_kernel
+from .pymc_model import Predictor, new_step, reusable
+
+PLAIN = {"cores": 1, "progressbar": False, "compute_convergence_checks": False}
+#: The tiny run. It goes through both phases, with the fewest chains that make a population.
+TINY = {"chains": 3, "draws": 2, "tune": 2, "seed": 0}
+PARTICLES_PER_DIMENSION = 100  # in SMC's tiny run: enough for the covariance of its proposals
+MAX_PARTICLES = 1000  # and no more than in the first real run
 
 
-class _Chains:
-    """Through `pm.sample`."""
+class _PyMC:
+    """What the runs of one check share: a model, its predictive, and the options as given."""
 
-    def settle(self, case: Case, tune: int, predictive: bool, **options: Any) -> None:
-        self.case, self.tune, self.predictive, self.options = case, tune, predictive, options
-        step = options.get("step")
-        self.untuned = None if step is None else step.sampling_state
+    def settle(self, case: Case, predictive: bool, options: dict[str, Any]) -> None:
+        self.case = case
+        self.options = options
+        self.model = reusable(case.model())
+        self.predictor = Predictor(case) if predictive and case.predictive else None
 
-    def run(self, *, chains: int, draws: int, seed: int, **more: Any) -> Run:
-        start, model, step = time.perf_counter(), _model(self.case), self.options.get("step")
-        if step is not None:
-            step.sampling_state = self.untuned
-        plain = {"cores": 1, "progressbar": False, "compute_convergence_checks": False}
+    def sample(self, *, chains: int, draws: int, tune: int, seed: int, **options: Any) -> Run:
+        start = time.perf_counter()
         with quiet():
             idata = pm.sample(
                 draws,
-                tune=self.tune,
+                tune=tune,
                 chains=chains,
                 random_seed=seed,
-                model=model,
-                trace=self.case.once("pymc trace", lambda: _Trace(model=model)),
+                model=self.model,
                 discard_tuned_samples=False,
-                **plain | self.options | more,
+                **PLAIN | options,
             )
         running = idata["posterior"].attrs["sampling_time"]
-        run = split_time(idata, self.tune, running)
-        run = run._replace(compile_seconds=time.perf_counter() - start - running)
-        name = "NUTS" if step is None else type(getattr(step, "methods", [step])[0]).__name__
-        return _finish(self.case, run, idata["posterior"], seed, self.predictive, name)
+        building = time.perf_counter() - start - running
+        return split_time(idata, tune, running)._replace(compile_seconds=building)
+
+    def finish(self, run: Run, posterior: Any, seed: int, method: str) -> Run:
+        ran = getattr(posterior, "attrs", {}).get("inference_library", "pymc")
+        # The predictive's noise must not replay the sampler's own stream.
+        own_seed = int(np.random.default_rng([seed, 2]).integers(2**31))
+        new = self.predictor(posterior, own_seed) if self.predictor else None
+        return run._replace(predictive=new, library=f"{ran} {pm.__version__} {method}")
 
 
-class Nuts(_Chains):
+class Nuts(_PyMC):
     def prepare(
         self, case: Case, *, tune: int = 1000, predictive: bool = True, **options: Any
     ) -> None:
-        """Other options go to `pm.sample`. PyMC 6 would choose nutpie if it were not told."""
+        """Other options go to `pm.sample`."""
         require_continuous(case)
-        self.settle(case, tune, predictive, nuts_sampler="pymc", **options)
+        self.settle(case, predictive, options)
+        self.tune = tune
+        with _rehearsal():
+            self._run(**TINY)
+
+    def run(self, *, chains: int, draws: int, seed: int) -> Run:
+        return self._run(chains=chains, draws=draws, tune=self.tune, seed=seed)
+
+    def _run(self, *, chains: int, draws: int, tune: int, seed: int) -> Run:
+        size = {"chains": chains, "tune": tune, "seed": seed}
+        # PyMC 6 would choose nutpie if it were not told.
+        run = self.sample(draws=draws, nuts_sampler="pymc", **size, **fresh(self.options, seed))
+        kernel = lazily(
+            lambda: pymc_kernel.of_default_nuts(
+                fresh(self.options, seed), self.case, self.model, **size
+            )
+        )
+        return self.finish(run._replace(kernel=kernel), run.draws["posterior"], seed, "NUTS")
 
 
-class Step(_Chains):
+class Step(_PyMC):
+    """Each run has a new instance of the step class."""
+
     def __init__(self, method: Any) -> None:
         """`method` is a step class, or its name in PyMC."""
         self.method = getattr(pm, method) if isinstance(method, str) else method
@@ -64,13 +100,43 @@ class Step(_Chains):
         self, case: Case, *, tune: int = 1000, predictive: bool = True, **options: Any
     ) -> None:
         """Other options go to the step class."""
-        step = new_step(self.method, case, _model(case), **options)
-        self.settle(case, tune, predictive, step=step)
+        self.settle(case, predictive, options)
+        self.tune = tune
+        with _rehearsal():
+            self._run(**TINY)
+
+    def run(self, *, chains: int, draws: int, seed: int) -> Run:
+        return self._run(chains=chains, draws=draws, tune=self.tune, seed=seed)
+
+    def starts(self, chains: int, seed: int) -> list[dict[str, Array]] | None:
+        """None leaves them to PyMC."""
+        return None
+
+    def _run(self, *, chains: int, draws: int, tune: int, seed: int) -> Run:
+        size = {"chains": chains, "tune": tune, "seed": seed}
+        step = self._new_step(seed)
+        starts = self.starts(chains, seed)
+        run = self.sample(draws=draws, step=step, initvals=starts, nuts_sampler="pymc", **size)
+        coupled = pymc_kernel.moves_a_population(step)
+
+        def build() -> Kernel:
+            if not coupled:
+                return pymc_kernel.of_steps([step], self.case)  # as its last chain left it
+            return pymc_kernel.of_population(self._new_step(seed), self.case, self.model, **size)
+
+        run = run._replace(kernel=lazily(build), coupled=coupled)
+        return self.finish(run, run.draws["posterior"], seed, self.method.__name__)
+
+    def _new_step(self, seed: int) -> Any:
+        return new_step(self.method, self.case, self.model, **fresh(self.options, seed))
 
 
-class PreconditionedNuts(_Chains):
+class PreconditionedNuts(Step):
     """NUTS that starts inside the posterior with its covariance as the metric, so that the data's
     units and correlations cannot slow it down."""
+
+    def __init__(self) -> None:
+        super().__init__(pm.NUTS)
 
     def prepare(
         self, case: Case, *, tune: int = 300, predictive: bool = True, **options: Any
@@ -79,42 +145,40 @@ class PreconditionedNuts(_Chains):
         require_continuous(case)
         cloud = case.target.unconstrain(case.exact.sample(max(1000, 20 * case.target.dim), 0))
         metric = QuadPotentialFull(np.atleast_2d(np.cov(cloud.T)))
-        step = new_step(pm.NUTS, case, _model(case), potential=metric, **options)
-        self.settle(case, tune, predictive, step=step, nuts_sampler="pymc")
+        super().prepare(case, tune=tune, predictive=predictive, potential=metric, **options)
 
-    def run(self, *, chains: int, draws: int, seed: int, **more: Any) -> Run:
+    def starts(self, chains: int, seed: int) -> list[dict[str, Array]]:
         target = self.case.target
-        starts = target.split(target.unconstrain(self.case.exact.sample(chains, seed)))
-        return super().run(chains=chains, draws=draws, seed=seed, initvals=starts)
+        return target.split(target.unconstrain(self.case.exact.sample(chains, seed)))
 
 
-class Smc:
+class Smc(_PyMC):
     """Each chain is an independent population of `draws` particles."""
 
     def prepare(self, case: Case, *, predictive: bool = True, **options: Any) -> None:
-        if not has_drawable_prior(_model(case)):
+        """Other options go to `pm.sample_smc`."""
+        if not has_drawable_prior(case.model()):
             raise NotApplicable(
                 "SMC starts from prior draws, and PyMC cannot draw from this prior."
             )
-        self.case, self.predictive = case, predictive
-        self.options = {
-            "cores": 1,
-            "compute_convergence_checks": False,
-            "progressbar": False,
-        } | options
+        self.settle(case, predictive, options)
+        particles = min(PARTICLES_PER_DIMENSION * len(case.exact.coordinates), MAX_PARTICLES)
+        with _rehearsal():
+            self.run(chains=1, draws=particles, seed=0)
 
     def run(self, *, chains: int, draws: int, seed: int) -> Run:
-        model, start = _model(self.case), time.perf_counter()
+        start = time.perf_counter()
+        options = PLAIN | fresh(self.options, seed)
         with quiet():
             idata = pm.sample_smc(
-                draws, chains=chains, random_seed=seed, model=model, **self.options
+                draws, chains=chains, random_seed=seed, model=self.model, **options
             )
         run = Run(idata, sampling_seconds=time.perf_counter() - start)
-        return _finish(self.case, run, idata["posterior"], seed, self.predictive, "SMC")
+        return self.finish(run, idata["posterior"], seed, "SMC")
 
 
-class Advi:
-    """A run is one fit of `n` steps. Its draws are independent, and are only cut into chains."""
+class Advi(_PyMC):
+    """A run is one fit of `n` steps. Its draws are cut into chains, which share the fit's error."""
 
     def __init__(self, method: str) -> None:
         self.method = method
@@ -122,13 +186,21 @@ class Advi:
     def prepare(
         self, case: Case, *, n: int = 30_000, predictive: bool = True, **options: Any
     ) -> None:
+        """Other options go to `pm.fit`."""
         require_continuous(case)
-        self.case, self.n, self.predictive, self.options = case, n, predictive, options
+        self.settle(case, predictive, options)
+        self.n = n
+        with _rehearsal():
+            self._run(**TINY)
 
     def run(self, *, chains: int, draws: int, seed: int) -> Run:
+        return self._run(chains=chains, draws=draws, tune=self.n, seed=seed)
+
+    def _run(self, *, chains: int, draws: int, tune: int, seed: int) -> Run:
         start = time.perf_counter()
-        with _model(self.case), quiet():
-            fit = pm.fit(self.n, self.method, random_seed=seed, progressbar=False, **self.options)
+        options = fresh(self.options, seed)
+        with self.model, quiet():
+            fit = pm.fit(tune, self.method, random_seed=seed, progressbar=False, **options)
             fitted = time.perf_counter()
             posterior = fit.sample(chains * draws, random_seed=seed + 1)["posterior"]
         values = {
@@ -136,79 +208,25 @@ class Advi:
             for name in posterior.data_vars
         }
         run = Run(
-            values, warmup_seconds=fitted - start, sampling_seconds=time.perf_counter() - fitted
+            values,
+            warmup_seconds=fitted - start,
+            sampling_seconds=time.perf_counter() - fitted,
+            coupled=True,
         )
-        return _finish(self.case, run, values, seed, self.predictive, self.method)
+        return self.finish(run, values, seed, self.method)
 
 
-def new_step(method: Any, case: Case, model: pm.Model, **options: Any) -> Any:
-    for value in model.discrete_value_vars:
-        if (
-            method._competence([value], [False])[0] == Competence.INCOMPATIBLE
-            or "DE" in method.__name__
-        ):
-            require_continuous(case)
-    with model, quiet():
-        return method(model.value_vars, **options)
-
-
-def predict(case: Case, posterior: Any, seed: int) -> Any:
+def predict(case: Case, posterior: Any, seed: int) -> Array:
     """New observations from `pm.sample_posterior_predictive`, one for each draw."""
-    import xarray as xr
-
-    model, name = case.once("pymc predictive", case.predictive_model)
-    # Without the model's own dims and coordinates, PyMC 5 would redraw a variable from its prior.
-    held = {
-        rv.name: (
-            ("chain", "draw", *model.named_vars_to_dims.get(rv.name, ())),
-            np.asarray(posterior[rv.name]),
-        )
-        for rv in _model(case).free_RVs
-    }
-    coords = {dim: list(labels) for dim, labels in model.coords.items() if labels is not None}
-    dataset = xr.Dataset(held, coords)
-    dataset = dataset.assign_coords({dim: range(dataset.sizes[dim]) for dim in ("chain", "draw")})
-    with quiet():
-        found = pm.sample_posterior_predictive(
-            dataset,
-            model,
-            var_names=[name],
-            random_seed=seed,
-            progressbar=False,
-            return_inferencedata=False,
-        )[name]
-    return found.reshape(*found.shape[:2], -1)
+    return Predictor(case)(posterior, seed)
 
 
-def _model(case: Case) -> pm.Model:
-    def build() -> pm.Model:
-        # `pm.sample` asks for this function on every call. Answer with the one already compiled.
-        model = case.model()
-        compile_logp = model.logp_dlogp_function
-        model.logp_dlogp_function = lambda *args, **kwargs: case.once(
-            (
-                "pymc logp",
-                repr(args),
-                repr({k: v for k, v in kwargs.items() if k != "initial_point"}),
-            ),
-            lambda: compile_logp(*args, **kwargs),
-        )
-        return model
-
-    return case.once("pymc model", build)
-
-
-class _Trace(NDArray):  # type: ignore[misc]
-    """PyMC copies this for each chain. The copies are empty, and share one compiled function."""
-
-    def __copy__(self) -> NDArray:
-        known = {"fn": self.fn, "var_shapes": self.var_shapes, "var_dtypes": self.var_dtypes}
-        return NDArray(model=self.model, vars=self.vars, **known)
-
-
-def _finish(case: Case, run: Run, posterior: Any, seed: int, predictive: bool, method: str) -> Run:
-    ran = getattr(posterior, "attrs", {}).get("inference_library", "pymc")
-    # The predictive's noise must not replay the sampler's own stream.
-    fresh = int(np.random.default_rng([seed, 2]).integers(2**31))
-    new = predict(case, posterior, fresh) if predictive and case.predictive else None
-    return run._replace(predictive=new, library=f"{ran} {pm.__version__} {method}")
+@contextmanager
+def _rehearsal() -> Iterator[None]:
+    """A sound sampler may refuse a run this tiny. A real error comes again in the next run."""
+    try:
+        yield
+    except NotApplicable:
+        raise
+    except Exception:
+        return

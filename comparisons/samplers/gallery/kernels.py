@@ -16,6 +16,19 @@ from .space import Space
 Chain = Iterator[Array]
 
 
+def start(name: str, u: Array, space: Space, size: float) -> Array:
+    """Where a run of the sampler `name` begins, given exact draws `u`."""
+    if name == "warm_up":
+        return u + size / np.sqrt(space.dim)  # fault: `size` sds away
+    if name == "clipped_tails":
+        return np.clip(u, -_tail_limit(size), _tail_limit(size))
+    if name == "lost_mode":
+        larger, smaller = space.modes
+        astray = np.linalg.norm(u - smaller, axis=1) < np.linalg.norm(u - larger, axis=1)
+        return np.where(astray[:, None], larger, u)
+    return u
+
+
 def _choose(rng: Generator, log_ratio: Array, old: Array, new: Array) -> tuple[Array, Array]:
     accepted = -rng.exponential(size=len(old)) < log_ratio
     return np.where(accepted[:, None], new, old), accepted
@@ -55,17 +68,21 @@ def jacobian(u: Array, space: Space, rng: Generator, size: float) -> Chain:
 
 def clipped_tails(u: Array, space: Space, rng: Generator, size: float) -> Chain:
     """Proposals in the outer fraction `size` of a coordinate are rejected."""
-    limit = -special.ndtri(size / 2)
+    limit = _tail_limit(size)
 
     def logp(v: Array) -> Array:
         return np.where(np.abs(v).max(1) > limit, -np.inf, space.logp(v))  # fault
 
-    return _walk(np.clip(u, -limit, limit), space, rng, logp)
+    return _walk(u, space, rng, logp)
+
+
+def _tail_limit(size: float) -> float:
+    return -special.ndtri(size / 2)
 
 
 def warm_up(u: Array, space: Space, rng: Generator, size: float) -> Chain:
-    """Chains start `size` sds away, and no draw is discarded."""
-    return _walk(u + size / np.sqrt(space.dim), space, rng, space.logp)  # fault
+    """A correct random walk. The fault is in its `start`, and no draw is discarded."""
+    return _walk(u, space, rng, space.logp)
 
 
 def shared_randomness(u: Array, space: Space, rng: Generator, size: float) -> Chain:
@@ -78,9 +95,8 @@ def shared_randomness(u: Array, space: Space, rng: Generator, size: float) -> Ch
     return _metropolis(u, space.logp, rng, step)
 
 
-def adaptation(u: Array, space: Space, rng: Generator, size: float) -> Chain:
-    """Each chain keeps estimating its variance, and gives its last draw the weight `size`."""
-    variance = np.ones_like(u)
+def adaptation(u: Array, space: Space, rng: Generator, size: float, variance: Array) -> Chain:
+    """Each chain keeps estimating its `variance`, in place. Its last draw has the weight `size`."""
     while True:
         proposal = u + space.step * np.sqrt(variance + 0.05) * rng.standard_normal(u.shape)
         u, _ = _choose(rng, space.logp(proposal) - space.logp(u), u, proposal)
@@ -113,8 +129,8 @@ def stale_gibbs(u: Array, space: Space, rng: Generator, size: float) -> Chain:
 
 def hastings(u: Array, space: Space, rng: Generator, size: float) -> Chain:
     """Goodman and Weare's stretch move, with the exponent d − 1 − `size` in its Hastings factor."""
-    if len(u) < 2 * space.dim + 2:
-        raise NotApplicable(f"An ensemble needs at least {2 * space.dim + 2} chains for this case.")
+    if len(u) < space.walkers:
+        raise NotApplicable(f"An ensemble needs at least {space.walkers} chains for this case.")
     halves, current = np.array_split(np.arange(len(u)), 2), space.logp(u)
     while True:
         u = u.copy()
@@ -161,9 +177,6 @@ def one_coordinate(u: Array, space: Space, rng: Generator, size: float) -> Chain
 
 def lost_mode(u: Array, space: Space, rng: Generator, size: float) -> Chain:
     """Chains start in the larger mode, and the fraction `size` of jumps out of it is dropped."""
-    larger, smaller = space.modes
-    astray = np.linalg.norm(u - smaller, axis=1) < np.linalg.norm(u - larger, axis=1)
-    u = np.where(astray[:, None], larger, u)
 
     def bias(out: Array) -> Array:
         return np.where(out & (rng.random(len(u)) < size), -np.inf, 0)  # fault

@@ -24,21 +24,23 @@ class Space:
         self.factor = np.linalg.cholesky(cov) if dense else np.diag(np.sqrt(np.diag(cov)))
         #: The best scale for a random walk on a standard Gaussian.
         self.step = 2.38 / np.sqrt(self.dim)
+        #: The smallest ensemble in which each half spans the space.
+        self.walkers = 2 * self.dim + 2
 
     def logp(self, u: Array) -> Array:
-        return self.target.logp(self._x(u))
+        return self.target.logp(self.to_x(u))
 
     def grad(self, u: Array) -> Array:
-        return self.target.grad(self._x(u)) @ self.factor
+        return self.target.grad(self.to_x(u)) @ self.factor
 
     def log_jacobian(self, u: Array) -> Array:
-        return self.target.log_jacobian(self._x(u))
+        return self.target.log_jacobian(self.to_x(u))
 
     def draws(self, u: Array) -> Values:
-        return self.target.constrain(self._x(u))
+        return self.target.constrain(self.to_x(u))
 
     def place(self, draws: Values) -> Array:
-        return np.linalg.solve(self.factor, (self.target.unconstrain(draws) - self.centre).T).T
+        return self.from_x(self.target.unconstrain(draws))
 
     @cached_property
     def modes(self) -> Array:
@@ -49,5 +51,8 @@ class Space:
         heaviest = np.argsort(-exact.weights)[:2]  # type: ignore[attr-defined]
         return self.place({"w": np.array([exact.modes[k].centre for k in heaviest])})  # type: ignore[attr-defined]
 
-    def _x(self, u: Array) -> Array:
+    def to_x(self, u: Array) -> Array:
         return self.centre + u @ self.factor.T
+
+    def from_x(self, x: Array) -> Array:
+        return np.linalg.solve(self.factor, (x - self.centre).T).T

@@ -104,3 +104,9 @@ def test_eight_schools():
 @pytest.mark.parametrize("name", cases("quick"))
 def test_metropolis_takes_the_quick_set(name):
     assert_passes(run(name, "pymc-metropolis", tolerance=0.2))
+
+
+def test_options_need_not_suit_the_run_that_compiles():
+    starts = [{"theta": 0.0}] * 4
+    assert run("gaussian_mean", "pymc-nuts", initvals=starts, max_draws=400, tune=50).draws == 400
+    assert run("gaussian_mean", "pymc-nuts", init="mistyped").verdict == "error"

@@ -24,15 +24,6 @@ def test_the_gradient_and_the_inverse(name):
     assert_allclose(target.grad(x), slopes, atol=1e-5)
 
 
-def test_jax_gives_the_same_numbers():
-    jax = pytest.importorskip("jax")
-    target = case("linear_regression", noise_sd=0.5).target
-    x = np.random.default_rng(0).normal(size=(4, 3))
-    assert_allclose(jax.jit(target.logp)(x), target.logp(x), rtol=1e-10)
-    assert_allclose(jax.grad(target.logp)(x[0]), target.grad(x)[0], rtol=1e-10)
-    assert_allclose(target.grad(jax.numpy.asarray(x)), target.grad(x), rtol=1e-10)
-
-
 def test_discrete_columns_are_marked():
     assert case("change_point").target.discrete.tolist() == [True, False, False]
 
