@@ -130,7 +130,7 @@ def overhead():
     for name in ("pymc-nuts", "nutpie"):
         case, calls = comparisons.case("linear_regression", noise_sd=0.5), []
 
-        def timed(case, name=name, calls=calls, **size):
+        def timed(_, name=name, case=case, calls=calls, **size):
             start = time.perf_counter()
             run = case.once(name + " adapter", lambda: sampler(name, case))(**size)
             calls.append(time.perf_counter() - start)

@@ -19,6 +19,7 @@ from ..stats import sequential
 T = TypeVar("T")
 
 POLL_SECONDS = 0.05
+PREPARE_SECONDS = 120  # at least, for what is not compiling, such as building a graph
 #: Time in these modules is not charged. They are not interrupted either, which would corrupt them.
 COMPILERS = (
     *("numba.core", "llvmlite", "jax._src.compiler", "jax._src.interpreters", "importlib"),
@@ -40,11 +41,18 @@ class Clock:
     """The clock can stop a check. It has no other say."""
 
     def __init__(self, what: str, seconds: float) -> None:
-        self._what = what
+        self._what, self._seconds = what, seconds
         self._deadline = time.monotonic() + seconds
         self._compile_seconds_left: float = COMPILE_SECONDS
 
-    def run(self, call: Callable[[], T], *, compiling: bool = False) -> T:
+    def prepare(self, call: Callable[[], T]) -> T:
+        """Run `call()` outside the budget, on a clock of its own."""
+        start = time.monotonic()
+        value = Clock(self._what, max(self._seconds, PREPARE_SECONDS)).run(call)
+        self._deadline += time.monotonic() - start
+        return value
+
+    def run(self, call: Callable[[], T]) -> T:
         """`call()`, in a thread of its own so that it can be given up on."""
         future: Future[T] = Future()
 
@@ -61,7 +69,7 @@ class Clock:
         try:
             while not future.done():
                 wait([future], POLL_SECONDS)
-                free = (compiling or _is_compiling(thread)) and self._compile_seconds_left > 0
+                free = _is_compiling(thread) and self._compile_seconds_left > 0
                 before, polled = polled, time.monotonic()
                 if free:
                     self._deadline += polled - before

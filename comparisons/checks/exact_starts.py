@@ -45,7 +45,7 @@ class Chains:
     def start(self, n: int) -> Array:
         """At least n chains: as many as fall into equal groups."""
         draws = self.case.exact.sample(n + -n % MAX_GROUPS, self._starts)
-        return self.clock.run(lambda: self.case.target.unconstrain(draws), compiling=True)
+        return self.clock.prepare(lambda: self.case.target.unconstrain(draws))
 
     def advance(self, x: Array, steps: int) -> Array:
         def advance() -> Array:

@@ -94,7 +94,7 @@ def _prepare(chains: Chains, seed: int) -> None:
         from ..samplers.adapters.pymc_kernel import frozen
 
         rng = np.random.default_rng([seed, 5])
-        chains.step = chains.clock.run(partial(frozen, chains.step, case, rng), compiling=True)
+        chains.step = chains.clock.prepare(partial(frozen, chains.step, case, rng))
     elif case.discrete:
         raise NotApplicable(f"{case.discrete[0]} is discrete, so it has no unconstrained space.")
 

@@ -59,7 +59,7 @@ class Runner:
 
     def prepare(self) -> None:
         start, adapter = time.perf_counter(), self.sampler.adapter
-        self.clock.run(partial(adapter.prepare, self.case, **self.sampler.options), compiling=True)
+        self.clock.prepare(partial(adapter.prepare, self.case, **self.sampler.options))
         self._compile_seconds = time.perf_counter() - start
 
     def observe(self, size: int, past: Past) -> Observation:

@@ -20,7 +20,10 @@ class Impossible(Settled):
 
     def conclusion(self) -> Conclusion:
         found = list(self.args)
-        return Conclusion(verdict=self.verdict, message=f"{found[0].text}.", findings=found)
+        slip = "support" if found[0].kind == "support" else None
+        return Conclusion(
+            verdict=self.verdict, message=f"{found[0].text}.", findings=found, slip=slip
+        )
 
 
 def require_possible(reference: Reference, values: Values) -> None:
