@@ -24,9 +24,6 @@ STANDARD_ERRORS = 10  # the chains are so many that the sampler's error would be
 RISK = 0.001  # of ruling out an error that is there
 SIGHTINGS = 7  # a kernel that made such rare draws would miss this many once in 1,000
 MIN_CHAINS = 400  # fewer would hide what is remembered of the start in noise
-FADING = 0.3  # twice the steps after this much is remembered, a fault has its full effect
-WORK = 10  # the kernel may take this many steps for each of the sampler's draws,
-MIN_WORK = 500_000  # or this many
 LOOKS = MAX_STEPS.bit_length()
 
 NO_KERNEL = (
@@ -86,7 +83,7 @@ def _cause(
 ) -> tuple[str | None, str]:
     if runner.kernel is None:
         return None, NO_KERNEL
-    work = min(max(WORK * runner.draws, MIN_WORK), settings["max_draws"])
+    work = settings["max_draws"]  # in steps, over all the chains
     undecided = None, UNDECIDED.format(why=TOO_FEW.format(limit="max_draws"))
     if failure.chains > work:
         return undecided
@@ -101,10 +98,13 @@ def _cause(
         seen = Assessment(chains.observe(x, failure.past).evidence)
         if seen.alarms(level) or _comes_back(failure, seen, level):
             return "bias", BIAS
-        # A chain that never forgets, as between far modes, is run for as long as the sampler's.
-        finished = remembered < FADING or steps >= min(runner.longest, MAX_STEPS)
+        # By now a fault has had at least the effect that the last look allowed it. Chains that
+        # never forget, as between far modes, have had as long as the sampler's to show it.
+        shown = 1 - (
+            min(remembered, MOVED) if steps >= min(runner.longest, MAX_STEPS) else remembered
+        )
         remembered = memory(first, chains.whiten(x))
-        if finished and _ruled_out(failure, seen, shown=1 - min(remembered, MOVED)):
+        if _ruled_out(failure, seen, shown):
             return "convergence", CONVERGENCE.format(steps=steps)
     return undecided
 
@@ -118,6 +118,6 @@ def _comes_back(failure: Failure, seen: Assessment, level: float) -> bool:
 
 def _ruled_out(failure: Failure, seen: Assessment, shown: float) -> bool:
     if failure.suspect is None:
-        return True  # so many chains would have shown such a draw
+        return shown >= MOVED  # so many chains would then have shown such a draw
     size, error = failure.suspect.size(seen.evidence), failure.suspect.error(seen.evidence)
     return bool(size - special.ndtri(RISK) * error < shown * failure.size)

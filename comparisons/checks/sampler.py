@@ -85,6 +85,8 @@ def check_sampler(
         try:
             outcome = search.run()
         except Impossible as impossible:
+            if runner.kernel is None:
+                raise
             found = impossible.conclusion()
             return with_cause(found, runner, Failure(rarity=found.findings[0].size), settings, seed)
         conclusion = conclude(outcome, tolerance)

@@ -19,6 +19,7 @@ MAX_FINDINGS = 5
 LEVEL = 0.001  # an effect is reported if it is this significant, allowing for how many there are
 CLEAR = 4.5  # standard errors. An error in a mean or an sd that is less clear does not lead
 LARGER = 1.5  # a whitened error is told too if it is this much larger than any in a variable
+FAR_LARGER = 3  # and it leads from here on. Below, it is mostly that same error, seen askew
 MAX_LOG_SD = 0.5  # an sd scores no more past this: one wild draw can make it as large as it likes
 WILD_SCORE = 7  # nor does a wild draw score more than this: a gross error has those too
 
@@ -113,7 +114,9 @@ def _moments(reference: Reference, seen: Assessment, level: float) -> list[Score
             if finding.kind == "sd" and finding.variable in alone:
                 joint[i] = joint[i]._replace(finding=replace(finding, kind="dependence"))
     largest = max((scored.magnitude for scored in own), default=0.0)
-    return _largest_first(own) + [s for s in joint if s.magnitude > LARGER * largest]
+    leading = [s for s in joint if s.magnitude > FAR_LARGER * largest]
+    following = [s for s in joint if LARGER * largest < s.magnitude <= FAR_LARGER * largest]
+    return leading + _largest_first(own) + following
 
 
 def _largest_first(found: list[Scored]) -> list[Scored]:
