@@ -24,6 +24,7 @@ STANDARD_ERRORS = 10  # the chains are so many that the sampler's error would be
 RISK = 0.001  # of ruling out an error that is there
 SIGHTINGS = 7  # a kernel that made such rare draws would miss this many once in 1,000
 MIN_CHAINS = 400  # fewer would hide what is remembered of the start in noise
+FADING = 0.25  # at twice the steps that leave this much remembered, a fault has had its effect
 LOOKS = MAX_STEPS.bit_length()
 
 NO_KERNEL = (
@@ -98,13 +99,11 @@ def _cause(
         seen = Assessment(chains.observe(x, failure.past).evidence)
         if seen.alarms(level) or _comes_back(failure, seen, level):
             return "bias", BIAS
-        # By now a fault has had at least the effect that the last look allowed it. Chains that
-        # never forget, as between far modes, have had as long as the sampler's to show it.
-        shown = 1 - (
-            min(remembered, MOVED) if steps >= min(runner.longest, MAX_STEPS) else remembered
-        )
+        # What is still remembered may be a slow part, such as the choice of a mode, in which a
+        # fault has yet to show. Such chains run for as long as the sampler's did.
+        finished = remembered < FADING or steps >= min(runner.longest, MAX_STEPS)
         remembered = memory(first, chains.whiten(x))
-        if _ruled_out(failure, seen, shown):
+        if finished and _ruled_out(failure, seen, shown=1 - min(remembered, MOVED)):
             return "convergence", CONVERGENCE.format(steps=steps)
     return undecided
 
@@ -118,6 +117,6 @@ def _comes_back(failure: Failure, seen: Assessment, level: float) -> bool:
 
 def _ruled_out(failure: Failure, seen: Assessment, shown: float) -> bool:
     if failure.suspect is None:
-        return shown >= MOVED  # so many chains would then have shown such a draw
+        return True  # so many chains would have shown such a draw
     size, error = failure.suspect.size(seen.evidence), failure.suspect.error(seen.evidence)
     return bool(size - special.ndtri(RISK) * error < shown * failure.size)

@@ -62,3 +62,18 @@ def test_a_kernel_that_cannot_be_judged_leaves_the_failure_without_a_cause(kerne
     result = check_sampler(NORMAL, sampler(walk(power=4), 1, 100, kernel), seed=1, **options)
     assert (result.verdict, result.cause) == ("fail", None)
     assert words in result.message
+
+
+def test_a_fault_that_takes_hundreds_of_steps_to_show_is_still_bias():
+    """One step in 200 leaves the smaller mode for the larger, and none goes back."""
+    mixture = case("mixture_separated")
+    larger, smaller = (mode.centre for mode in mixture.exact.modes)
+
+    def leaking(x, target, rng):
+        x = walk(scale=0.15)(x, target, rng)
+        in_smaller = np.linalg.norm(x - smaller, axis=1) < np.linalg.norm(x - larger, axis=1)
+        leaks = in_smaller & (rng.random(len(x)) < 1 / 200)
+        return np.where(leaks[:, None], x + larger - smaller, x)
+
+    result = check_sampler(mixture, sampler(leaking, larger, 200), seed=1, chains=16)
+    assert (result.verdict, result.cause) == ("fail", "bias")
