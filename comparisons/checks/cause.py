@@ -7,8 +7,10 @@ so their tests need no estimate of Monte Carlo error.
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import special
 
+from ..common.types import Array
 from ..diagnosis.observation import Observation
 from ..diagnosis.possible import Impossible
 from ..results.record import Conclusion, Settled
@@ -25,6 +27,7 @@ RISK = 0.001  # of ruling out an error that is there
 SIGHTINGS = 7  # a kernel that made such rare draws would miss this many once in 1,000
 MIN_CHAINS = 400  # fewer would hide what is remembered of the start in noise
 FADING = 0.25  # at twice the steps that leave this much remembered, a fault has had its effect
+EXPLORED = 0.5  # of the variance within the sampler's own chains, in every coordinate
 LOOKS = MAX_STEPS.bit_length()
 
 NO_KERNEL = (
@@ -37,8 +40,9 @@ BIAS = (
 )
 CONVERGENCE = (
     "The cause is convergence: from exact starts, its kernel shows no such error in {steps:,} "
-    "steps. Look at mixing, warm-up or adaptation."
+    "steps. Look at mixing, warm-up, adaptation, or the code around the kernel."
 )
+TOO_SLOW = "its kernel moves too little in {steps:,} steps for a fault to show."
 UNDECIDED = "Whether that is a bias or a failure to converge is open: {why}"
 TOO_FEW = "its kernel could not be judged within {limit}. Raise that, or use check_kernel."
 
@@ -94,18 +98,28 @@ def _cause(
     level = settings["false_alarm_rate"] / (2 * LOOKS)
     for steps in (2**look for look in range(LOOKS)):
         if steps * len(x) > work:
-            break
+            return undecided
         x, done = chains.advance(x, steps - done), steps
         seen = Assessment(chains.observe(x, failure.past).evidence)
         if seen.alarms(level) or _comes_back(failure, seen, level):
             return "bias", BIAS
         # What is still remembered may be a slow part, such as the choice of a mode, in which a
-        # fault has yet to show. Such chains run for as long as the sampler's did.
-        finished = remembered < FADING or steps >= min(runner.longest, MAX_STEPS)
-        remembered = memory(first, chains.whiten(x))
+        # fault has yet to show. Such chains run as long, and as far, as the sampler's did.
+        last = chains.whiten(x)
+        as_far = np.all(np.mean((last - first) ** 2, axis=0) / 2 >= EXPLORED * _explored(runner))
+        finished = remembered < FADING or (steps >= min(runner.longest, MAX_STEPS) and as_far)
+        remembered = memory(first, last)
         if finished and _ruled_out(failure, seen, shown=1 - min(remembered, MOVED)):
             return "convergence", CONVERGENCE.format(steps=steps)
-    return undecided
+    return None, UNDECIDED.format(why=TOO_SLOW.format(steps=MAX_STEPS))
+
+
+def _explored(runner: Runner) -> Array:
+    """Each coordinate's variance within the sampler's chains, and at most the posterior's."""
+    if not runner.kept:
+        return np.ones(1)
+    z = runner.case.exact.whiten(runner.kept.draws.parameters, 0)
+    return np.fmin(np.clip(z, -1e6, 1e6).var(1).mean(0), 1)
 
 
 def _comes_back(failure: Failure, seen: Assessment, level: float) -> bool:

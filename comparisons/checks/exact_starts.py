@@ -16,7 +16,7 @@ from ..stats import directions
 from ..stats.evidence import Past
 from ..stats.tally import MAX_GROUPS
 from ..targets.protocol import Kernel
-from .clock import Clock
+from .clock import Broken, Clock
 
 MAX_STEPS = 1024
 MOVED = 0.5  # a kernel that remembers more of its start than this shows too little of a fault
@@ -51,9 +51,12 @@ class Chains:
         def advance() -> Array:
             moved = x
             for _ in range(steps):
-                moved = np.array(self.step(moved.copy(), self.case.target, self._moves), float)
+                output = self.step(moved.copy(), self.case.target, self._moves)
+                if isinstance(output, tuple | dict):
+                    raise Broken(f"The kernel returned a {type(output).__name__}, and not x alone.")
+                moved = np.array(output, float)
                 if moved.shape != x.shape:
-                    raise ValueError(f"it returned shape {moved.shape} for x of shape {x.shape}")
+                    raise Broken(f"The kernel returned shape {moved.shape} for x of {x.shape}.")
             return moved
 
         return self.clock.run(advance)

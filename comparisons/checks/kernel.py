@@ -133,8 +133,9 @@ def _test(chains: Chains, pilot: Pilot, settings: dict[str, Any]) -> Conclusion:
     if moves:
         return conclusion
     message = (
-        f"The kernel barely moves: after {pilot.steps:,} steps, some property of a chain still "
-        f"correlates with its start by {pilot.memory:.2f}, so a fault would not have shown."
+        f"The kernel barely moves: after {pilot.steps:,} step{'s' * (pilot.steps > 1)}, some "
+        f"property of a chain still correlates with its start by {pilot.memory:.2f}, so a "
+        "fault would not have shown."
     )
     return replace(
         conclusion, verdict=Verdict.INCONCLUSIVE, message=message, bound=None, draws_needed=None

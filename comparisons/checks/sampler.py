@@ -16,11 +16,12 @@ from ..common.plain import plain
 from ..common.seeds import chosen_seed
 from ..diagnosis.conclude import conclude
 from ..diagnosis.efficiency import efficiency, total
+from ..diagnosis.observation import Observation
 from ..diagnosis.possible import Impossible
 from ..results.record import Conclusion
 from ..results.result import Result
 from ..samplers.registry import resolve
-from ..stats.sequential import OutOfTime, Search
+from ..stats.sequential import Outcome, OutOfTime, Search
 from . import frame
 from .cause import Failure, with_cause
 from .clock import Clock
@@ -50,7 +51,7 @@ def check_sampler(
     `sampler` is a name, "module:function", a PyMC step class, or a callable
     `sampler(case, *, chains, draws, seed)` that returns draws. It is called several times, with
     fresh seeds, and gets `options` as keywords. `max_draws` is 5000 / tolerance² by default.
-    `replicates` adds runs after a pass, which sharpen the ESS that the sampler is seen to achieve.
+    `replicates` adds runs after a pass. They are judged too, and sharpen the ESS that is achieved.
     `progress` is called with the number of draws so far.
 
     It fails only if an error comes back in fresh, independent chains. The sampler's kernel, where
@@ -83,20 +84,19 @@ def check_sampler(
     def judge() -> Conclusion:
         runner.prepare()
         try:
-            outcome = search.run()
+            outcome = _with_replicates(search, search.run(), replicates)
         except Impossible as impossible:
             if runner.kernel is None:
                 raise
             found = impossible.conclusion()
             return with_cause(found, runner, Failure(rarity=found.findings[0].size), settings, seed)
         conclusion = conclude(outcome, tolerance)
-        with suppress(OutOfTime):
-            for _ in range(replicates if outcome.verdict == "pass" else 0):
-                if search.draws_left >= search.shortest:
-                    search.add_run(search.shortest)
         conclusion = replace(
             conclusion, efficiency=efficiency(search.pool, runner.runs, runner.draws)
         )
+        if outcome.verdict == "pass":
+            rests = f"It rests on {outcome.sample.chains:,} chains."
+            return replace(conclusion, message=f"{conclusion.message} {rests}")
         if outcome.verdict != "fail":
             return conclusion
         conclusion = frame.with_slip(conclusion, case, runner.kept.draws)
@@ -117,3 +117,13 @@ def check_sampler(
         settings=settings | {"chains": chains, "replicates": replicates},
         options=plain(chosen.options),
     )
+
+
+def _with_replicates(
+    search: Search[Observation], outcome: Outcome[Observation], replicates: int
+) -> Outcome[Observation]:
+    with suppress(OutOfTime):
+        for _ in range(replicates if outcome.verdict == "pass" else 0):
+            if search.draws_left >= search.shortest:
+                search.add_run(search.shortest)
+    return outcome if search.pool is outcome.sample else search.resume()

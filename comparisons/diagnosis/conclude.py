@@ -14,6 +14,7 @@ from .observation import Observation
 from .pictures import sketch
 from .table import table
 
+CONFIRMING = 4  # times the draws so far: about what it takes to test a suspicion
 LAGGING = 4  # times fewer effective draws than the usual variable has
 
 
@@ -96,13 +97,13 @@ def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | N
     if outcome.alarms:
         suspect = explain.findings(reference, seen, outcome.alarms)[0].text
         why = f"Suspected, but the budget ran out before fresh chains confirmed it: {suspect}."
-        needed = max(needed, 3 * evidence.n)
+        needed = CONFIRMING * evidence.n
     elif not seen.trusted:
         why = f"No pass can rest on under {MIN_ESS} effective draws, and {slowest}."
     else:
         why = (
             f"Nothing is off, but an error of {seen.bound(outcome.risk):.2g} is not ruled out, "
-            f"and the tolerance is {tolerance:g}; {slowest}."
+            f"and the tolerance is {tolerance:.2g}; {slowest}."
         )
     needed = int(float(f"{needed:.2g}"))
     return (

@@ -134,7 +134,7 @@ def _whitened(reference: Reference, seen: Assessment, level: float) -> list[Scor
     i, j = (index[d:] for index in features.pair_indices(d))
     sds = np.sqrt(np.maximum(first.variance[i] * first.variance[j], 1e-30))
     covariances = second.mean[d:] - first.mean[i] * first.mean[j]
-    pairs = Effect(covariances / sds, second.mcse[d:] / sds, second.stretch[d:])
+    pairs = Effect(np.clip(covariances / sds, -1, 1), second.mcse[d:] / sds, second.stretch[d:])
     return alone + [
         pairs.scored(k, wording.measured("dependence", names[j[k]], pairs.interval(k), names[i[k]]))
         for k in pairs.significant(level)
@@ -157,7 +157,11 @@ def _from_test(reference: Reference, seen: Assessment, name: str) -> Scored:
         pair = evidence.products.worst_pair
         earlier, later = sorted(pair.place)
         finding = wording.measured(
-            name, names[later], pair.sign * interval, names[earlier], any(pair.of_size)
+            name,
+            names[later],
+            np.clip(pair.sign * interval, -1, 1),
+            names[earlier],
+            any(pair.of_size),
         )
     else:
         finding = wording.measured(name, names[at * evidence.dim // len(tally)], interval)

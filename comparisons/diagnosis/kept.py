@@ -14,6 +14,9 @@ class Kept:
     def __init__(self) -> None:
         self._runs: list[Draws] = []
 
+    def __bool__(self) -> bool:
+        return bool(self._runs)
+
     def add(self, run: Draws) -> None:
         values = sum(x.size for x in run.named.values())
         step = -(-values * RUNS // MAX_VALUES)

@@ -39,5 +39,6 @@ def wild(name: str, size: float) -> Finding:
 
 def _digits(size: float, low: float, high: float) -> list[str]:
     """As many decimals as tell the interval's ends apart."""
-    decimals = int(np.clip(np.ceil(-np.log10(max(high - low, 1e-9) / 2.5)), 0, 6))
+    width = max(high - low, abs(size) * 1e-3, 1e-9)  # and no more than four digits
+    decimals = int(np.clip(np.ceil(-np.log10(width / 2.5)), 0, 6))
     return [f"{x:,.{decimals}f}" for x in (size, low, high)]

@@ -153,8 +153,9 @@ def _pointwise_level() -> float:
 
 
 def _pair(pair: dict[str, Any], axes: Axes) -> None:
-    # Dots as strokes of no length make one short path, where markers would make an element each.
+    # Dots as very short strokes make one path, where markers would make an element each.
     x, y = (np.repeat(np.array(values, float), 3) for values in pair["draws"])
+    x[1::3] += np.ptp(x) / 2000
     x[2::3] = np.nan
     (dots,) = axes.plot(x, y, color=SAMPLED["color"], linewidth=3, alpha=0.6, snap=False)
     dots.set_solid_capstyle("round")

@@ -44,6 +44,13 @@ class Assessment:
             return across, self.evidence.slowest
         return self._slowest_coordinate
 
+    @property
+    def tau(self) -> float:
+        """The longest autocorrelation time. That of a chain which never moves is its length."""
+        lengths = self.evidence.tallies["mean"].by_chain[1]
+        stuck = 0 if self.evidence.frozen is None else lengths.min()
+        return float(max(self.evidence.n / self.slowest[0], stuck))
+
     @cached_property
     def _slowest_coordinate(self) -> tuple[float, int]:
         tallies, d = self.evidence.tallies, self.evidence.dim

@@ -93,9 +93,19 @@ class Search(Generic[S]):
         self.largest, self.draws_left = largest, draws
         self._looks, self._confirmations = itertools.count(1), itertools.count(1)
         self._lengthening = True
+        self._before_lengthening: S | None = None
+        #: The effective draws of the latest lengthened run.
+        self._gained = 0.0
 
     def run(self) -> Outcome[S]:
+        self.start()
+        return self.resume()
+
+    def start(self) -> None:
         self.pool = self._spend(self.first, Past())
+
+    def resume(self) -> Outcome[S]:
+        """Look at the pool as it is now, and go on from there."""
         while True:
             outcome, draws_left = self._look(), self.draws_left
             if outcome.verdict != "inconclusive":
@@ -156,22 +166,31 @@ class Search(Generic[S]):
             self.add_run(max(size, self.shortest))
 
     def _lengthen(self, seen: Assessment) -> None:
-        """Start again with longer chains, since short ones understate their own error."""
+        """Try longer chains, since short ones understate their own error.
+
+        What the short ones showed is kept. Otherwise a sampler whose chains go wrong now and then
+        would be tried until it had a clean run.
+        """
         longer = min(LONGER * self.shortest, self.largest, self.draws_left)
         if longer <= self.shortest:
             self._lengthening = False
             return
+        short = self.pool
+        self._before_lengthening = self._before_lengthening or short
         run = self._spend(longer, Past(seen.evidence.products))
         again = Assessment(run.evidence)
+        # Short chains cannot be far slower than long ones are, unless some are of another kind.
+        erratic = seen.tau > LONGER * again.tau
         # Chains in separate modes gain nothing, even at their third length.
-        stalled = again.slowest[0] < 1.5 * seen.slowest[0] and self.shortest > self.first
-        self._lengthening = not stalled and run.evidence.frozen is None
+        stalled = again.slowest[0] < 1.5 * self._gained and self.shortest > self.first
+        self._gained = again.slowest[0]
+        self._lengthening = not (erratic or stalled) and run.evidence.frozen is None
         if stalled:
-            self.shortest = self.first
-            run = self._spend(self.first, Past()) if self.draws_left >= self.first else run
-        else:
+            self.pool, self.shortest = self._before_lengthening, self.first
+        elif not erratic:
+            # Longer chains excuse one that was only too short to move.
+            self.pool = short + run if seen.evidence.frozen is None else run
             self.shortest = longer
-        self.pool = run
 
     def _confirm(self, outcome: Outcome[S]) -> Outcome[S] | None:
         """Test the clearest suspect on fresh runs. The false alarm rate rests on this alone."""

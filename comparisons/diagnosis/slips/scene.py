@@ -16,6 +16,8 @@ from ...stats import tally
 MAX_VALUES = 2_000_000  # longer chains are thinned, for speed
 FOCUS = 8  # coordinates whose shapes and pairs are examined one by one; the rest are pooled
 FAR = 5  # exact draws hardly go further, so beyond this scores can be compressed without bias
+MIN_CHAIN_ESS = 4  # a chain with fewer effective draws may still be on its way
+APART = 10  # chains disagree if that makes their error this many times larger, in variance
 LEVEL = 0.005  # the chance that each comparison turns away a suspect that is right
 
 
@@ -82,6 +84,17 @@ class Scene:
         """That of a typical coordinate's square."""
         return float(np.median(self.means.ess[self.block == "scale"]))
 
+    @property
+    def settled(self) -> bool:
+        """Does every chain show one and the same distribution? A suspect describes only that."""
+        chains, length, _ = self.z.shape
+        if self.particles or length == 1:
+            return True
+        moments = np.isin(self.block, ("mean", "scale"))
+        features, ess = self.observed[..., moments], self.means.ess[moments]
+        within = Means.of(features - features.mean(1, keepdims=True))
+        return bool(np.median(ess) > MIN_CHAIN_ESS * chains and np.all(within.ess < APART * ess))
+
     @cached_property
     def pilot(self) -> Values:
         """Enough exact draws to place a boundary, or to estimate a covariance."""
@@ -110,7 +123,8 @@ class Scene:
             "pairs": near[..., i] * near[..., j],
             "shape": np.concatenate([*(f[..., self._focus] for f in shapes), *waves], axis=-1),
             "pooled": np.stack(pooled, axis=-1)[..., : len(pooled) * (d > 1)],
-            "own": np.concatenate([own, (own * own - 1) / 2**0.5], axis=-1),
+            "own": own,
+            "own scale": (own * own - 1) / 2**0.5,
         }
 
 

@@ -22,9 +22,12 @@ ALIKE = "Any other fault that changes the dependence in the same way would match
 
 
 def every(scene: Scene) -> Iterator[Suspect]:
+    yield from _modes(scene)
+    if not scene.settled:
+        return
     gaussian = geometry.gaussian(scene)
     yield from _tempered(scene, gaussian)
-    for group in (_jacobians, _models, _modes, _clipped, _apart, _predictives):
+    for group in (_jacobians, _models, _clipped, _apart, _predictives):
         yield from group(scene)
     yield from _one_coordinate(scene, gaussian)
     if gaussian:

@@ -14,6 +14,7 @@ CLEAR = 6  # standard errors: with less, almost any suspect that leans the right
 #: No suspect is exact, so a share of the error counts as one more standard error: this much for
 #: the draws to match it, and this much for them to come close.
 MATCH, CLOSE = 0.03, 0.07
+FLAT = 1e-3  # variances below this are all alike
 LEFT_OVER = 1 / 3  # the most of the clear errors that may go unexplained
 FITTED = 6.6  # the χ² that a fitted size must gain to be preferred: the 1% point
 RIVAL = 9  # a suspect within this χ² of the best is not ruled out: three standard errors
@@ -89,7 +90,8 @@ def fitting(scene: Scene, suspects: Iterable[Suspect]) -> list[Fit]:
         if suspect.sizes and suspect.sizes != SHARE and size in suspect.sizes:
             continue  # the draws want a size that it cannot have
         predicted = large.predict(suspect, size)
-        if scene.agrees(_scores(seen, predicted, CLOSE)) and _accounts_for(seen, predicted):
+        close = scene.agrees(_scores(seen, predicted, CLOSE)) and _as_wide(scene, predicted)
+        if close and _accounts_for(seen, predicted):
             matches = scene.agrees(_scores(seen, predicted, MATCH))
             fits.append(Fit(suspect, size, predicted.value, matches))
     return _ranked(scene, seen, fits) if len(fits) > 1 else fits
@@ -126,6 +128,14 @@ def _scores(seen: Means, predicted: Prediction, share: float) -> Array:
     variance = np.clip(seen.variance, predicted.variance, 4 * predicted.variance)
     allowed = _allowed(seen, variance, share) + predicted.noise
     return (seen.value - predicted.value) / np.sqrt(allowed)
+
+
+def _as_wide(scene: Scene, predicted: Prediction) -> bool:
+    """Beside a large shift, a wrong width is a small share of the features' means."""
+    seen, linear = scene.means, np.isin(scene.block, ("mean", "own"))
+    gap = np.abs(np.log(np.maximum(seen.variance, FLAT) / np.maximum(predicted.variance, FLAT)))
+    noise = np.sqrt(1 / seen.ess + predicted.noise / np.maximum(predicted.variance, FLAT))
+    return bool(np.all((gap < 2 * CLOSE + CLEAR * noise)[linear]))
 
 
 def _accounts_for(seen: Means, predicted: Prediction) -> bool:

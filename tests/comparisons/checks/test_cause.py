@@ -77,3 +77,11 @@ def test_a_fault_that_takes_hundreds_of_steps_to_show_is_still_bias():
 
     result = check_sampler(mixture, sampler(leaking, larger, 200), seed=1, chains=16)
     assert (result.verdict, result.cause) == ("fail", "bias")
+
+
+def test_a_kernel_that_moves_far_less_than_a_thinned_sampler_shows_nothing():
+    """Its fault would take a million steps to show."""
+    thinned = sampler(walk(power=2), 1, 100, kernel=walk(power=2, scale=0.001))
+    result = check_sampler(NORMAL, thinned, seed=1)
+    assert (result.verdict, result.cause) == ("fail", None)
+    assert "moves too little" in result.message

@@ -1,3 +1,4 @@
+import itertools
 import sys
 import time
 import tracemalloc
@@ -200,3 +201,30 @@ def test_rounded_draws_from_a_sampler_are_allowed_for():
         return {"theta": case.exact.sample((chains, draws), seed)["theta"].round(6)}
 
     assert check_sampler("coin_no_heads", printed, seed=1).verdict == "pass"
+
+
+@pytest.mark.parametrize("fault", [lambda x: x + 1.5, lambda x: x[0]], ids=["offset", "stuck"])
+@pytest.mark.parametrize("bad_run", [0, 1])
+def test_a_run_with_a_bad_chain_is_not_replaced_by_a_clean_one(fault, bad_run):
+    """From that run on, one chain in ten is bad, except in the next run."""
+    calls = itertools.count(-bad_run)
+
+    def sampler(case, *, chains, draws, seed):
+        theta, call = case.exact.sample((chains, draws), seed)["theta"], next(calls)
+        bad = np.random.default_rng([seed, 1]).random(chains) < (0.1 if call > 1 else 0)
+        bad[0] |= call == 0
+        return {"theta": [fault(x) + 0 * x if b else x for x, b in zip(theta, bad, strict=True)]}
+
+    options = {"seed": 1, "tolerance": 0.03, "max_draws": 300_000}
+    assert check_sampler("gaussian_mean", sampler, **options).verdict != "pass"
+
+
+def test_replicates_are_judged():
+    calls = itertools.count()
+
+    def sampler(case, *, chains, draws, seed):
+        theta = case.exact.sample((chains, draws), seed)["theta"]
+        return {"theta": theta + 0.5 * (next(calls) > 0)}
+
+    result = check_sampler("gaussian_mean", sampler, seed=1, tolerance=0.25, replicates=3)
+    assert result.verdict == "fail"

@@ -268,3 +268,25 @@ def test_faulty_chains_are_named_and_their_twins_are_not(fault, name):
         adapter.prepare(shown, size=size)
         draws = as_draws(shown.expected, adapter.run(chains=16, draws=3000, seed=10).draws)
         assert name_of(explain(shown, draws, [])) == expected
+
+
+def one_chain_off(theta):
+    return theta + 0.3 * (np.arange(len(theta)) % 4 == 0)[:, None]
+
+
+def still_arriving(theta):
+    return theta + np.linspace(-9, -3, theta.shape[1])
+
+
+@pytest.mark.parametrize("fault", [one_chain_off, still_arriving])
+def test_chains_that_disagree_or_drift_get_no_slip(fault):
+    normal = case("gaussian_mean")
+    theta = fault(normal.exact.sample((32, 1000), 1)["theta"])
+    assert explain(normal, Draws({"theta": theta}), []) is None
+
+
+def test_a_shift_is_not_named_when_the_width_has_changed_too():
+    regression = case("linear_regression_unknown_noise")
+    draws = regression.exact.sample((4, 2000), 1)
+    result = comparisons.check_draws(regression, draws | {"sigma": draws["sigma"] ** 2})
+    assert (result.verdict, result.slip) == ("fail", None)

@@ -95,7 +95,8 @@ def test_nuts_passes_on_ten_seeds(name):
 @pytest.mark.slow
 def test_eight_schools():
     assert_passes(run("hierarchical_means", "pymc-nuts"))
-    centred = run("eight_schools_centred", "pymc-nuts")
+    centred = run("eight_schools_centred", "numpyro-nuts")
+    assert centred.cause != "bias"
     assert centred.verdict in ("fail", "inconclusive")
     assert "tau" in centred.message
 
