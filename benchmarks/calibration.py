@@ -6,9 +6,9 @@ from common import rate, table
 from common import sampler as prepared
 
 from exactzoo import comparisons
-from exactzoo.comparisons import Draws
 from exactzoo.comparisons.cases.reference import Reference
-from exactzoo.comparisons.diagnosis.observation import observe
+from exactzoo.comparisons.diagnosis.intake import take
+from exactzoo.comparisons.draws.record import Draws
 from exactzoo.comparisons.stats import sequential
 from exactzoo.comparisons.stats.assessment import Assessment
 
@@ -56,7 +56,7 @@ def real_nuts(rng, runs):
         for _ in range(runs):
             idata = nuts(chains=4, draws=1000, seed=int(rng.integers(2**31))).draws
             draws = {key: idata["posterior"][key].values for key in case.exact.shapes}
-            sample = observe(Reference.of(case, False), Draws(draws), rng)
+            sample, _ = take(Reference.of(case, False), Draws(draws), rng)
             alarms += sequential.decide(sample, NOMINAL, 0.25).verdict == "fail"
             passes += sequential.decide(sample, 1e-3, 0.25).verdict == "pass"
         return [sampler, name, f"{runs:,}", rate(alarms, runs), rate(passes, runs)]
@@ -80,7 +80,7 @@ def families(rng, runs):
             held = np.minimum(np.cumsum(rng.random((4, 500)) < 0.5, axis=1), 299)
             draws = {key: x[np.arange(4)[:, None], held] for key, x in draws.items()}
             draws = Draws(draws, case.predictive.given(draws).sample(rng))
-            sample = observe(Reference.of(case, True), draws, rng)
+            sample, _ = take(Reference.of(case, True), draws, rng)
             alarms += bool(Assessment(sample.evidence).alarms(NOMINAL))
         return [name, rate(alarms, runs // 4)]
 
@@ -132,7 +132,7 @@ def undecided(rng, runs):
     def row(name):
         case = comparisons.case(name)
         draws = (Draws(case.exact.sample((4, 1000), rng)) for _ in range(2 * runs))
-        samples = (observe(Reference.of(case, False), each, rng) for each in draws)
+        samples = (take(Reference.of(case, False), each, rng).observation for each in draws)
         verdicts = [sequential.decide(sample, 1e-3, 0.25).verdict for sample in samples]
         return [name, *(rate(verdicts.count(v), 2 * runs) for v in ("inconclusive", "fail"))]
 

@@ -29,6 +29,9 @@ RIGHT = {
     "prior-predictive": {"prior-predictive"},
     "marginal-predictive": {"marginal-predictive"},
     "noiseless-predictive": {"noiseless-predictive"},
+    "forgotten-weight": {"prior-only"},
+    "shrinkage": {"tempered"},
+    "understated-error": set(),
 }
 
 

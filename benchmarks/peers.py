@@ -15,12 +15,14 @@ from scipy import special, stats
 
 from exactzoo import comparisons
 from exactzoo.comparisons.cases.reference import Reference
-from exactzoo.comparisons.diagnosis.observation import observe
+from exactzoo.comparisons.diagnosis.intake import take
 from exactzoo.comparisons.diagnosis.possible import Impossible
 from exactzoo.comparisons.draws.from_memory import as_draws
-from exactzoo.comparisons.samplers.gallery import FAULTS
+from exactzoo.comparisons.samplers.gallery import FAULTS as ALL_FAULTS
 from exactzoo.comparisons.stats.assessment import Assessment
 
+#: No peer's rule takes weights.
+FAULTS = {name: fault for name, fault in ALL_FAULTS.items() if not fault.weighted}
 RATE, POWER = 0.01, 0.9
 LENGTHS = 2 ** np.arange(4, 14)
 BATCH = 25  # runs that one call of a sampler makes, and that a rule is first tried on
@@ -124,7 +126,7 @@ class Runs:
     def our_alarms(self):
         for run in self:
             try:
-                sample = observe(self.truth.reference, as_draws(self.case.expected, run), self.rng)
+                sample, _ = take(self.truth.reference, as_draws(self.case.expected, run), self.rng)
                 yield bool(Assessment(sample.evidence).alarms(RATE))
             except Impossible:
                 yield True

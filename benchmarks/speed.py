@@ -105,6 +105,35 @@ def draws():
     ]
 
 
+def files():
+    """Beside the parser alone. The memory is that of Python's own allocations."""
+    import pandas as pd
+
+    for rows, d in [(400_000, 10), (4000, 1000), (400, 10_000)]:
+        y = rng.normal(size=d)
+        case = comparisons.case("local_level", y=y, noise_sd=1, step_sd=1, prior_mean=0, prior_sd=1)
+        values = case.exact.sample(rows, rng)["level"]
+        columns = pd.DataFrame(values).add_prefix("level.")
+        columns.assign(chain=np.arange(rows) * 4 // rows).to_csv("draws.csv", index=False)
+        read = partial(comparisons.read_draws, case, "draws.csv")
+        yield row(
+            f"`read_draws`, {rows:,} x {d:,}",
+            seconds(read, 2),
+            "`pd.read_csv`",
+            seconds(partial(pd.read_csv, "draws.csv"), 2),
+            f"memory {peak(read) / values.nbytes:.1f}x the numbers",
+        )
+
+
+def weights():
+    for n, d in [(1000, 3), (100_000, 10)]:
+        case = regression(d)
+        values, log_weights = case.exact.sample((4, n), rng), rng.normal(0, 0.5, (4, n))
+        check = partial(comparisons.check_draws, case, values)
+        weighted, plain = seconds(partial(check, log_weights=log_weights), 3), seconds(check, 3)
+        yield row(f"`check_draws` with weights, 4 x {n:,} x {d}", weighted, "without", plain)
+
+
 def lecture():
     """The script makes as many draws as the check did, on the same two cores."""
     Path("plain.py").write_text(PLAIN_SCRIPT)
@@ -254,7 +283,17 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {
         part.__name__: part
-        for part in (draws, lecture, overhead, solve, whitening, start_up, many_cells)
+        for part in (
+            draws,
+            weights,
+            files,
+            lecture,
+            overhead,
+            solve,
+            whitening,
+            start_up,
+            many_cells,
+        )
     }
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -16,6 +16,7 @@ def main():
     import numpy as np
     import peers
     import power
+    import weighted
 
     studies = [
         *(calibration.false_alarms, calibration.awkward_chains, calibration.real_nuts),
@@ -23,6 +24,8 @@ def main():
         *(calibration.undecided, calibration.false_passes),
         *(power.power, ablation.ablation, gallery.gallery),
         *(peers.peers, power.sbc, power.small_error),
+        *(weighted.weighted_false_alarms, weighted.weighted_power),
+        *(weighted.real_particles, weighted.evidence),
     ]
     names = [study.__name__ for study in studies]
     parser = argparse.ArgumentParser(description=__doc__)

@@ -7,7 +7,6 @@ from .checks.draws import check_draws as check_draws
 from .checks.kernel import check_kernel as check_kernel
 from .checks.model import check_model as check_model
 from .checks.sampler import check_sampler as check_sampler
-from .draws.record import Draws as Draws
 from .results.file import load_results as load_results
 from .results.record import Finding as Finding
 from .results.record import Verdict as Verdict

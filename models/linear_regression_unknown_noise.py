@@ -2,6 +2,7 @@
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 
 from .linear_regression import coefficients, predict
@@ -27,6 +28,9 @@ def linear_regression_unknown_noise(
         sigma = pm.HalfFlat("sigma")
         if noise_shape > 0 and noise_scale > 0:
             log_prior = pm.logp(pm.InverseGamma.dist(noise_shape, noise_scale), sigma**2)
+            sigma.tag.from_unit_cube = lambda u: pt.sqrt(
+                noise_scale / pt.gammainccinv(noise_shape, u)
+            )
         else:
             log_prior = -(noise_shape + 1) * pm.math.log(sigma**2) - noise_scale / sigma**2
         pm.Potential("sigma_prior", log_prior + pm.math.log(2 * sigma))

@@ -47,7 +47,16 @@ def inverse_wishart(name: str, df: float, scale: Any) -> Any:
         ratio = pt.linalg.solve_triangular(chol, pt.linalg.cholesky(scale), lower=True)
         return constant - (df + p + 1) * pt.log(pt.diag(chol)).sum() - (ratio**2).sum() / 2
 
-    return pm.CustomDist(
+    def from_unit_cube(u: Any) -> Any:
+        """By Bartlett's factor A of a Wishart draw: Σ = R (AAᵀ)⁻¹ Rᵀ, where RRᵀ is the scale."""
+        packing = LogCholesky(p)
+        chi = pt.sqrt(2 * pt.gammaincinv((df - np.arange(p)) / 2, u[packing.diagonal]))
+        entries = pm.icdf(pm.Normal.dist(), u)[packing.diagonal].set(chi)
+        factor = pt.zeros((p, p))[packing.rows, packing.columns].set(entries)
+        root = pt.linalg.solve_triangular(factor, np.linalg.cholesky(scale).T, lower=True)
+        return root.T @ root
+
+    cov = pm.CustomDist(
         name,
         scale,
         logp=logp,
@@ -57,6 +66,8 @@ def inverse_wishart(name: str, df: float, scale: Any) -> Any:
         default_transform=LogCholesky(p),
         dims=("row", "column"),
     )
+    cov.tag.from_unit_cube = from_unit_cube
+    return cov
 
 
 class LogCholesky(Transform):  # type: ignore[misc]

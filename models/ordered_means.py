@@ -18,7 +18,7 @@ def ordered_means(y: ArrayLike, *, noise_sd: float, prior_mean: float, prior_sd:
             initval=prior_mean + prior_sd * np.array([-0.5, 0.5]),
             dims="group",
         )
-        pm.Potential("sorting", pm.math.log(2.0))  # the transform keeps half of the prior's mass
+        pm.Potential("theta_prior", pm.math.log(2.0))  # the transform keeps half of its mass
         pm.Normal("y", mu=theta, sigma=noise_sd, observed=y_data, dims=("obs", "group"))
     return model
 

@@ -10,6 +10,7 @@ from ..common.types import Array, Shape, Values
 from ..draws.record import NEW
 from ..stats.evidence import LEVELS, Marginals
 from .case import Case
+from .families import FAMILIES
 
 LIGHT_TAILS = 6  # a sample sd settles, and has a usable error, where moments past this exist
 PERCENTILES = np.arange(1, 100) / 100
@@ -21,6 +22,7 @@ class Reference:
 
     def __init__(self, case: Case, predictive: bool) -> None:
         exact = self.exact = case.exact
+        self._family, self._arguments = FAMILIES.get(case.family or ""), case.arguments
         self.predictive = case.predictive if predictive else None
         self.shapes = dict(exact.shapes)
         self.supports = {name: exact.support(name) for name in self.shapes}
@@ -63,6 +65,19 @@ class Reference:
     @cached_property
     def percentiles(self) -> Array:
         return self.quantiles(PERCENTILES)
+
+    @cached_property
+    def heights(self) -> dict[str, Callable[[Values], Array]]:
+        """What a nested sampler may climb, as logs. Under a flat prior they are the same."""
+        prior = self._family.prior(self._arguments) if self._family else None
+        if prior is None:
+            return {"likelihood": self.exact.logpdf}
+
+        def likelihood(draws: Values) -> Array:
+            with np.errstate(invalid="ignore"):
+                return np.nan_to_num(self.exact.logpdf(draws) - prior.logpdf(draws))
+
+        return {"likelihood": likelihood, "density": self.exact.logpdf}
 
     def quantiles(self, levels: Array) -> Array:
         found = self.exact.quantile(levels)

@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 from ..common.names import unknown
-from ..draws.record import Draws
 from .case import Case
 from .catalogue import ENTRIES
 from .families import FAMILIES
@@ -30,14 +29,18 @@ def as_case(value: Case | str) -> Case:
     return value if isinstance(value, Case) else case(value)
 
 
-def read_draws(case: Case | str, paths: Any, *, rename: Mapping[str, str] | None = None) -> Draws:
+def read_draws(
+    case: Case | str, paths: Any, *, rename: Mapping[str, str] | None = None
+) -> dict[str, Any]:
     """The case's variables from one file or several, whose chains are put side by side.
 
     `rename` maps names in the files to names in the case. The result goes to `check_draws`.
+    It has the variables under "posterior", any `diverging` and `log_weights` under
+    "sample_stats", and the names of any other columns under "unused".
     """
     from ..draws.from_files import read_files  # pandas is slow to load
 
-    return read_files(as_case(case).expected, paths, rename or {})
+    return read_files(as_case(case).expected, paths, rename or {}).as_groups()
 
 
 @cache

@@ -9,8 +9,7 @@ from ..cases.reference import Reference
 from ..cases.zoo import as_case
 from ..common.seeds import chosen_seed, tie_breaker
 from ..diagnosis.conclude import conclude
-from ..diagnosis.observation import observe
-from ..diagnosis.rounding.restore import restore
+from ..diagnosis.intake import take
 from ..draws.from_memory import as_draws
 from ..results.record import Conclusion, Verdict
 from ..results.result import Result
@@ -28,6 +27,7 @@ def check_draws(
     draws: Any,
     *,
     predictive: Any = None,
+    log_weights: Any = None,
     false_alarm_rate: float = 1e-3,
     tolerance: float = 0.25,
     seed: int = 0,
@@ -35,21 +35,23 @@ def check_draws(
     """Compare draws with the case's exact posterior.
 
     `draws` is a dict of `(chain, draw, ...)` arrays, or what ArviZ holds. `predictive` is
-    `(chain, draw, new input)`, each row made from the matching draw. `seed` only breaks the ties
-    of discrete variables and of rounded values.
+    `(chain, draw, new input)`, each row made from the matching draw. `log_weights` is
+    `(chain, draw)`, and `draws` may hold `weights` instead. `seed` only breaks the ties of discrete
+    variables and of rounded values, and shuffles sorted particles.
     """
     start, case, seed = time.perf_counter(), as_case(case), chosen_seed(seed)
     settings = frame.limits(false_alarm_rate, tolerance)
-    given = as_draws(case.expected, draws, predictive)
+    given = as_draws(case.expected, draws, predictive, log_weights)
 
     def judge() -> Conclusion:
         reference, rng = Reference.of(case, given.predictions is not None), tie_breaker(seed)
-        restored, rounding = restore(reference, given, rng)
-        sample = observe(reference, restored, rng, rounding=rounding)
+        sample, plain = take(reference, given, rng)
         conclusion = conclude(decide(sample, false_alarm_rate, tolerance), tolerance)
         if conclusion.verdict != Verdict.FAIL:
             return conclusion
-        conclusion = frame.with_slip(conclusion, case, restored)
+        conclusion = frame.with_slip(conclusion, case, plain)
+        if conclusion.weights:
+            return conclusion
         return replace(conclusion, message=f"{conclusion.message} {TWO_CAUSES}")
 
     return frame.result(
@@ -60,6 +62,7 @@ def check_draws(
         draws=given.size,
         divergences=given.divergences,
         library=given.library,
+        unused=list(given.unused),
         seed=seed,
         settings=settings | {"chains": given.shape[0]},
     )

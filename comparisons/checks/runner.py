@@ -11,11 +11,11 @@ from ...analytic.core import arguments
 from ..cases.case import Case
 from ..cases.reference import Reference
 from ..common.seeds import tie_breaker
+from ..diagnosis.intake import take
 from ..diagnosis.kept import Kept
-from ..diagnosis.observation import Observation, observe
-from ..diagnosis.rounding.restore import restore
-from ..draws.from_memory import as_draws
-from ..draws.record import NEW, Draws
+from ..diagnosis.observation import Observation
+from ..draws.from_memory import as_draws, as_estimates
+from ..draws.record import NEW, Draws, Estimates
 from ..results.record import Settled, Verdict
 from ..samplers.contract import Run
 from ..samplers.registry import Sampler
@@ -49,11 +49,14 @@ class Runner:
         self.runs: list[Run] = []
         self.draws = 0
         self.kept = Kept()
+        self.estimates: list[Estimates] = []
+        self.unused: dict[str, None] = {}
         #: Of the latest run.
         self.kernel: Kernel | None = None
         self.longest = 0
         self._seeds, self._ties = np.random.default_rng([seed, 1]), tie_breaker(seed)
         self._returned_chains = chains
+        self._parts: dict[str, bool] = {}
         self._openings: set[bytes] = set()
         self.predictive = False
 
@@ -63,7 +66,7 @@ class Runner:
         self._compile_seconds = time.perf_counter() - start
 
     def observe(self, size: int, past: Past) -> Observation:
-        """One run of about `size` draws."""
+        """One run, which is asked for about `size` draws."""
         length = max(size // self._returned_chains, 1)
         seed = int(self._seeds.integers(2**31 - 1))
         sample = partial(self.sampler.adapter.run, chains=self.chains, draws=length, seed=seed)
@@ -73,36 +76,49 @@ class Runner:
         draws = self._read(run, length)
         self._record(run, draws, seconds)
         reference = Reference.of(self.case, draws.predictions is not None)
-        restored, rounding = restore(reference, draws, self._ties)
-        observation = observe(reference, restored, self._ties, past, rounding)
-        self.kept.add(restored)
+        observation, plain = take(reference, draws, self._ties, past)
+        self.kept.add(plain)
         self._require_new(reference, draws)
         return observation
 
     def _read(self, run: Run, length: int) -> Draws:
         try:
-            draws = as_draws(self.case.expected, run.draws, run.predictive)
+            draws = as_draws(self.case.expected, run.draws, run.predictive, run.log_weights)
+            estimates = as_estimates(run.log_evidence, run.log_evidence_error)
             for name in COSTS:
                 arguments.number(name, 0 if getattr(run, name) is None else getattr(run, name))
             if not (run.kernel is None or callable(run.kernel)):
                 raise ValueError(f"kernel must be a callable, but it is {run.kernel!r}")
         except ValueError as error:
             raise Broken(f"The sampler returned unusable draws: {error}.") from error
-        if draws.shape[1] != length or draws.shape[0] < self.chains:
+        if draws.shape == (length, self.chains) and length > self.chains:
             raise Broken(
                 f"The sampler was asked for shape (chains, draws) = {(self.chains, length)}, "
                 f"and returned {draws.shape}."
             )
-        if self.runs and self.predictive != (draws.predictions is not None):
-            raise Broken(f"The sampler returned {NEW} in some runs and not in others.")
-        self._returned_chains, self.predictive = draws.shape[0], draws.predictions is not None
-        return replace(draws, coupled=bool(run.coupled))
+        draws = replace(draws, coupled=bool(run.coupled), log_evidence=estimates)
+        self._require_same_parts(draws)
+        self._returned_chains = max(draws.shape[0], self.chains)
+        self.predictive = draws.predictions is not None
+        return draws
+
+    def _require_same_parts(self, draws: Draws) -> None:
+        estimates = draws.log_evidence
+        parts = {
+            NEW: draws.predictions is not None,
+            "log_evidence": estimates is not None,
+            "log_evidence_error": estimates is not None and estimates.errors is not None,
+        }
+        for name, present in parts.items():
+            if self._parts.setdefault(name, present) != present:
+                raise Broken(f"The sampler returned {name} in some runs and not in others.")
 
     def _record(self, run: Run, draws: Draws, seconds: float) -> None:
         costs = run._replace(
             draws=None,
             predictive=None,
             kernel=None,
+            log_weights=None,
             library=run.library or draws.library,
             divergences=draws.divergences if run.divergences is None else run.divergences,
             compile_seconds=(run.compile_seconds or 0)
@@ -111,6 +127,8 @@ class Runner:
         )
         self.runs.append(costs)
         self.draws += draws.size
+        self.estimates += [draws.log_evidence] if draws.log_evidence else []
+        self.unused |= dict.fromkeys(draws.unused)
         self.kernel, self.longest = run.kernel, max(self.longest, draws.shape[1])
         if self.progress:
             self.progress(self.draws)

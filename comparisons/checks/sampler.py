@@ -16,13 +16,15 @@ from ..common.plain import plain
 from ..common.seeds import chosen_seed
 from ..diagnosis.conclude import conclude
 from ..diagnosis.efficiency import efficiency, total
+from ..diagnosis.evidence import with_evidence
 from ..diagnosis.observation import Observation
 from ..diagnosis.possible import Impossible
 from ..results.record import Conclusion
 from ..results.result import Result
-from ..samplers.registry import resolve
+from ..samplers.registry import NAMED, resolve
+from ..stats import log_evidence
 from ..stats.sequential import Outcome, OutOfTime, Search
-from . import frame
+from . import evidence, frame
 from .cause import Failure, with_cause
 from .clock import Clock
 from .runner import Runner
@@ -50,8 +52,9 @@ def check_sampler(
 
     `sampler` is a name, "module:function", a PyMC step class, or a callable
     `sampler(case, *, chains, draws, seed)` that returns draws. It is called several times, with
-    fresh seeds, and gets `options` as keywords. `max_draws` is 5000 / tolerance² by default.
-    `replicates` adds runs after a pass. They are judged too, and sharpen the ESS that is achieved.
+    fresh seeds, may return any number of draws, and gets `options` as keywords. `max_draws` is
+    5000 / tolerance² by default. `replicates` adds runs after a pass. They are judged too, and
+    sharpen the ESS that the sampler is seen to achieve.
     `progress` is called with the number of draws so far.
 
     It fails only if an error comes back in fresh, independent chains. The sampler's kernel, where
@@ -84,23 +87,12 @@ def check_sampler(
     def judge() -> Conclusion:
         runner.prepare()
         try:
-            outcome = _with_replicates(search, search.run(), replicates)
+            return _judge(runner, search, settings, replicates, seed)
         except Impossible as impossible:
-            if runner.kernel is None:
-                raise
             found = impossible.conclusion()
+            if runner.kernel is None or found.findings[0].kind == "evidence":
+                raise
             return with_cause(found, runner, Failure(rarity=found.findings[0].size), settings, seed)
-        conclusion = conclude(outcome, tolerance)
-        conclusion = replace(
-            conclusion, efficiency=efficiency(search.pool, runner.runs, runner.draws)
-        )
-        if outcome.verdict == "pass":
-            rests = f"It rests on {outcome.sample.chains:,} chains."
-            return replace(conclusion, message=f"{conclusion.message} {rests}")
-        if outcome.verdict != "fail":
-            return conclusion
-        conclusion = frame.with_slip(conclusion, case, runner.kept.draws)
-        return with_cause(conclusion, runner, Failure.of(outcome), settings, seed)
 
     conclusion = frame.settle(judge)
     diverged = total(runner.runs, "divergences")
@@ -112,6 +104,8 @@ def check_sampler(
         sampler=chosen.name,
         draws=runner.draws,
         divergences=None if diverged is None else int(diverged),
+        # A named sampler's other variables are its library's own working.
+        unused=[] if chosen.name in NAMED else list(runner.unused),
         library=runner.runs[-1].library if runner.runs else None,
         seed=seed,
         settings=settings | {"chains": chains, "replicates": replicates},
@@ -119,11 +113,45 @@ def check_sampler(
     )
 
 
-def _with_replicates(
-    search: Search[Observation], outcome: Outcome[Observation], replicates: int
-) -> Outcome[Observation]:
+def _judge(
+    runner: Runner,
+    search: Search[Observation],
+    settings: dict[str, Any],
+    replicates: int,
+    seed: int,
+) -> Conclusion:
+    tolerance = settings["tolerance"]
+    outcome, estimated = _outcomes(runner, search, settings["false_alarm_rate"], replicates)
+    conclusion = conclude(outcome, tolerance)
+    conclusion = replace(conclusion, efficiency=efficiency(search.pool, runner.runs, runner.draws))
+    if outcome.verdict == "pass":
+        chains = f"{outcome.sample.chains:,} chain{'s' * (outcome.sample.chains > 1)}"
+        conclusion = replace(conclusion, message=f"{conclusion.message} It rests on {chains}.")
+    if outcome.verdict == "fail":
+        conclusion = frame.with_slip(conclusion, runner.case, runner.kept.draws)
+        particles = conclusion.weights or runner.estimates  # which have no kernel to ask for
+        if runner.kernel or not particles:
+            conclusion = with_cause(conclusion, runner, Failure.of(outcome), settings, seed)
+    if estimated is None:
+        return conclusion
+    return with_evidence(conclusion, estimated, runner.case.exact.log_evidence, tolerance)
+
+
+def _outcomes(
+    runner: Runner, search: Search[Observation], rate: float, replicates: int
+) -> tuple[Outcome[Observation], log_evidence.Outcome | None]:
+    """Of the draws, and of any estimates of the evidence. Each sees the runs made for the other."""
+    search.start()
+    if runner.estimates:
+        search.rate = (1 - log_evidence.SHARE) * rate
+    outcome, estimated = search.resume(), None
     with suppress(OutOfTime):
         for _ in range(replicates if outcome.verdict == "pass" else 0):
             if search.draws_left >= search.shortest:
                 search.add_run(search.shortest)
-    return outcome if search.pool is outcome.sample else search.resume()
+    while True:
+        if runner.estimates:
+            estimated = evidence.judge(runner, search, log_evidence.SHARE * rate, outcome)
+        if outcome.verdict == "fail" or search.pool is outcome.sample:
+            return outcome, estimated
+        outcome = search.resume()

@@ -35,7 +35,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError, MemoryError) as error:
+    except MemoryError as error:
+        detail = f" ({error})" if str(error) else ""
+        print(f"exactzoo: error: it ran out of memory{detail}. Try less input.", file=sys.stderr)
+        return 2
+    except (ValueError, OSError) as error:
         cause = f"{error.filename}: {error.strerror}" if getattr(error, "filename", None) else error  # type: ignore[union-attr]
         print(f"exactzoo: error: {cause}", file=sys.stderr)
         return 2

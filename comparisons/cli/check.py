@@ -83,7 +83,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="NetCDF, CmdStan CSV, .npz or a table",
+        help="NetCDF, Zarr, .npz, CmdStan CSV, CODA, GetDist, Parquet or a table",
     )
     add("--rename", action="append", default=[], metavar="THEIRS=OURS")
     own_data.add_arguments(parser)

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         sections |= {
             "Samplers": {
                 name: adapter.summary
-                + ("" if name in installed else f" (needs `pip install {adapter.extra}`)")
+                + ("" if name in installed else f" (needs `pip install {adapter.package}`)")
                 for name, adapter in NAMED.items()
             },
             "Faulty samplers (each has a twin, correct-NAME)": {

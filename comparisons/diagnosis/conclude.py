@@ -9,12 +9,14 @@ from ..common.types import Array
 from ..results.record import Conclusion, Finding, Verdict
 from ..stats.assessment import MIN_ESS
 from ..stats.sequential import Outcome
+from ..stats.weights import MAX_TAIL, MIN_EFFECTIVE, Spread
 from . import explain
 from .observation import Observation
 from .pictures import sketch
 from .table import table
 
 CONFIRMING = 4  # times the draws so far: about what it takes to test a suspicion
+OUT_OF_TIME = "The check ran out of time, so this rests on the runs that had finished."
 LAGGING = 4  # times fewer effective draws than the usual variable has
 
 
@@ -22,6 +24,7 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
     """The draws show the share `shown` of any error."""
     sample, seen = outcome.sample, outcome.assessment
     bound = seen.bound(outcome.risk) / shown
+    spread = sample.evidence.weights
     found, needed = [], None
     if outcome.verdict == "fail":
         found = explain.findings(sample.reference, seen, outcome.alarms)
@@ -31,7 +34,7 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
     else:
         needed, message = _undecided(outcome, tolerance * shown)
     if outcome.out_of_time:
-        message += " The check ran out of time, so this rests on the runs that had finished."
+        message += f" {OUT_OF_TIME}"
     return Conclusion(
         verdict=Verdict(outcome.verdict),
         message=message,
@@ -39,6 +42,9 @@ def conclude(outcome: Outcome[Observation], tolerance: float, shown: float = 1) 
         bound=bound if seen.trusted and bound < np.inf else None,
         draws_needed=needed,
         variables=table(sample),
+        weights={"particles": spread.particles, "effective": spread.effective}
+        if spread.runs
+        else {},
         sketch=partial(sketch, sample, found),
     )
 
@@ -76,6 +82,17 @@ def _laggard(outcome: Outcome[Observation], first: Finding) -> str:
     return f" {name} mixes far more slowly than the rest."
 
 
+def _uneven(weights: Spread) -> str:
+    worth = f"{weights.particles:,} particles are worth {weights.effective:,.0f} equal ones"
+    why = f"{worth}, and a run needs {MIN_EFFECTIVE}"
+    if not weights.too_few:
+        why = (
+            f"the largest have a Pareto k of {weights.tail:.2f}, and above {MAX_TAIL} they have "
+            "no variance, which is what a proposal with too light tails gives"
+        )
+    return f"The weights are too uneven to judge: {why}."
+
+
 def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | None, str]:
     seen, reference = outcome.assessment, outcome.sample.reference
     evidence = seen.evidence
@@ -86,6 +103,8 @@ def _undecided(outcome: Outcome[Observation], tolerance: float) -> tuple[int | N
             None,
             f"The draws have only {rounding.description}, which {hidden}. Save more digits.",
         )
+    if evidence.weights.uneven:
+        return None, _uneven(evidence.weights)
     if evidence.frozen is not None:
         name = reference.labels[evidence.frozen]
         return None, f"{name} never moves, or almost never, in at least one chain."

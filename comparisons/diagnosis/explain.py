@@ -91,6 +91,8 @@ def findings(reference: Reference, seen: Assessment, alarms: list[str]) -> list[
     others = [s.finding for s in sorted(told, key=lambda s: -s.score) if s.score > clearest]
     found = others[:1] + plain + others[1:2] if clearest < CLEAR else plain[:4] + others[:2]
     found = found or [max(_moments(reference, seen, np.inf), key=lambda s: s.score).finding]
+    # Among few runs, an interval can be so wide that it holds 0.
+    found = found[:1] + [each for each in found[1:] if not each.low < 0 < each.high]
     distinct: dict[tuple[str, str], Finding] = {}
     for finding in found:
         distinct.setdefault((finding.variable, finding.kind), finding)
@@ -156,13 +158,8 @@ def _from_test(reference: Reference, seen: Assessment, name: str) -> Scored:
     elif name == "dependence":
         pair = evidence.products.worst_pair
         earlier, later = sorted(pair.place)
-        finding = wording.measured(
-            name,
-            names[later],
-            np.clip(pair.sign * interval, -1, 1),
-            names[earlier],
-            any(pair.of_size),
-        )
+        bounded = np.clip(pair.sign * interval, -1, 1)
+        finding = wording.measured(name, names[later], bounded, names[earlier], any(pair.of_size))
     else:
         finding = wording.measured(name, names[at * evidence.dim // len(tally)], interval)
     return Scored(abs(interval[0]), abs(seen.signals[name].scores[at]), finding)

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..common.types import Array, Values
 from ..draws.record import Draws
 from ..stats.evidence import Evidence, Past, gather
 from ..stats.tally import MAX_GROUPS
-from .possible import require_possible
+from ..stats.weights import Weights
 from .rounding.restore import Rounding
 
 CHUNK_VALUES = 1 << 18
@@ -67,19 +68,18 @@ def observe(
     rng: np.random.Generator,
     past: Past | None = None,
     rounding: Rounding | None = None,
+    weights: Weights | None = None,
+    plain: Draws | None = None,
 ) -> Observation:
-    """Raises `Impossible` for a draw that is not finite or lies outside the support.
+    """Of draws that are all possible, and in time order.
 
-    `rounding` is what `rounding.restore` said of the draws.
+    `rounding` is what `rounding.restore` said of them. With `weights`, the summaries come from
+    `plain`, which is an equally weighted resample.
     """
     chains, length = given.shape
-    draws, independent = given.named, given.particles
+    independent, plain = given.particles, given if plain is None else plain
     n, p = chains * length, len(reference.labels)
-    require_possible(reference, draws)
-    flat = {name: x.reshape(n, *x.shape[2:]) for name, x in draws.items()}
-
-    def rows(which: Any) -> Values:
-        return {name: x[which] for name, x in flat.items()}
+    rows, plain_rows = _row_reader(given), _row_reader(plain)
 
     step, z = max(CHUNK_VALUES // p, 1), None
     for start in range(0, n, step):
@@ -90,7 +90,8 @@ def observe(
     assert z is not None
 
     ranked = n * p <= MAX_RANKED
-    parts = [_summarise(block, ranked, independent) for block in _column_blocks(draws, n)]
+    as_chains = not independent and weights is None
+    parts = [_summarise(block, ranked, as_chains) for block in _column_blocks(plain.named, n)]
     percentiles, r_hat, ess, chain_means, frozen, running = (
         np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True)
     )
@@ -103,7 +104,9 @@ def observe(
         past or Past(),
         frozen=int(still[0]) if len(still) else None,
         independent=independent,
+        weights=weights,
     )
+    ess = evidence.tallies["x"].ess if weights else ess
 
     evidence = replace(evidence, blur=rounding.blur if rounding else 0.0)
 
@@ -112,7 +115,7 @@ def observe(
 
     judged = marginals.light if marginals.light.any() else slice(None)
     trail = np.stack([_stops(length) * chains, np.sqrt(squared_error(running)[:, judged].mean(1))])
-    kept = reference.columns(rows(np.linspace(0, n - 1, min(n, KEPT_DRAWS)).astype(int)))
+    kept = reference.columns(plain_rows(np.linspace(0, n - 1, min(n, KEPT_DRAWS)).astype(int)))
     errors = length * squared_error(chain_means).sum(0)
     return Observation(
         reference,
@@ -129,6 +132,11 @@ def observe(
     )
 
 
+def _row_reader(draws: Draws) -> Callable[[Any], Values]:
+    flat = {name: x.reshape(draws.size, *x.shape[2:]) for name, x in draws.named.items()}
+    return lambda which: {name: x[which] for name, x in flat.items()}
+
+
 def _column_blocks(draws: Values, n: int) -> Any:
     """`(column, chain, draw)` copies of a few columns at a time."""
     step = max(CHUNK_VALUES // n, 1)
@@ -142,17 +150,17 @@ def _stops(length: int) -> Array:
     return np.unique(np.geomspace(min(10, length), length, 16).round().astype(int))
 
 
-def _summarise(x: Array, ranked: bool, independent: bool) -> tuple[Array, ...]:
+def _summarise(x: Array, ranked: bool, as_chains: bool) -> tuple[Array, ...]:
     """Of `(column, chain, draw)`, which is then overwritten. Columns come last in each output."""
     columns, chains, length = x.shape
     with np.errstate(all="ignore"):
         moves = np.count_nonzero(x[..., 1:] != x[..., :-1], axis=2).min(1)
-        frozen = (moves < min(length / 100, 10)) & (length > 1)
+        frozen = (moves < min(length / 100, 10)) & (length > 1) & as_chains
         stops = _stops(length)
         running = (x.mean(1).cumsum(1)[:, stops - 1] / stops).T
         chain_means = x.mean(2).T
         r_hat, ess = np.full((2, columns), np.nan)
-        if length >= 8 and not independent:
+        if length >= 8 and as_chains:
             r_hat, ess = _arviz(x, ranked)
     ess[frozen] = np.nan  # ArviZ would credit a constant chain with its full length
     ordered = x.reshape(columns, -1)

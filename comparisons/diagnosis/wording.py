@@ -6,6 +6,8 @@ from ..common.types import Array
 from ..results.record import Finding
 from ..stats.tests import TESTS
 
+EVIDENCE = "log evidence"
+
 
 def moment(name: str, kind: str, interval: Array, given: bool = False) -> Finding:
     """`interval` is an estimate and its ends: of a mean in exact sds, or of the log of an sd."""
@@ -35,6 +37,19 @@ def measured(
 
 def wild(name: str, size: float) -> Finding:
     return Finding(name, "wild", size, size, size, f"{name} has a wild draw, {size:,.1f} sds out")
+
+
+def evidence_bias(size: float, low: float, high: float) -> Finding:
+    sign = np.sign(size)
+    amount, near, far = _digits(abs(size), *sorted([sign * low, sign * high]))
+    text = f"The {EVIDENCE} is {amount} nats too {'high' if size > 0 else 'low'} ({near} to {far})"
+    return Finding(EVIDENCE, "evidence", size, low, high, text)
+
+
+def evidence_error(ratio: float, low: float, high: float) -> Finding:
+    text = "The error of the {} is {} times what is claimed ({} to {})"
+    words = text.format(EVIDENCE, *_digits(ratio, low, high))
+    return Finding(f"{EVIDENCE} error", "evidence", ratio, low, high, words)
 
 
 def _digits(size: float, low: float, high: float) -> list[str]:

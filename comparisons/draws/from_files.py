@@ -1,23 +1,26 @@
-"""Draws that were made elsewhere: NetCDF, .npz and tables."""
+"""Draws that were made elsewhere. Each file is one chain, or several."""
 
 import os
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..common.types import Array
-from . import from_table
-from .from_memory import DIVERGING, as_draws
+from . import weights
+from .formats import arrays, headerless, tables
+from .formats.source import MAX_FILLING, Source, unequal
 from .record import NEW, Draws, Expected
-from .tables.reading import MAX_BYTES, read_table, require_file
+from .tables.limits import require_file
+from .tables.reading import read_table
 
-Readers = dict[str, Callable[[], Any]]
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+#: By a file's first bytes, xarray's engine.
+ENGINES = {b"\x89HDF": "h5netcdf", b"CDF\x01": "scipy", b"CDF\x02": "scipy"}
+ZARR_MARKS = ("zarr.json", ".zgroup")
+NOT_READ = (".pkl", ".pickle", ".npy", ".rds", ".json", ".xls")
+PACKED = (".zip", ".bz2", ".xz", ".zst", ".nc.gz", ".parquet.gz", ".tar.gz")
 
 
 def read_files(expected: Expected, paths: Paths, rename: Mapping[str, str]) -> Draws:
@@ -29,122 +32,82 @@ def read_files(expected: Expected, paths: Paths, rename: Mapping[str, str]) -> D
         raise ValueError("no file of draws was given")
     if len({file.resolve() for file in files}) < len(files):
         raise ValueError("a file of draws is named twice")
-    parts = {str(file): _read(expected, file, rename) for file in files}
-    if len({part.shape[1] for part in parts.values()}) > 1:
-        found = ", ".join(f"{file}: {part.shape[1]}" for file, part in parts.items())
-        raise ValueError(f"the chains have unequal numbers of draws ({found})")
-    if len({part.predictions is None for part in parts.values()}) > 1:
-        raise ValueError(f"{NEW} is in some of these files but not in all: {', '.join(parts)}")
-
-    def joined(get: Callable[[Draws], Array | None]) -> Any:
-        arrays = [x for part in parts.values() if (x := get(part)) is not None]
-        return np.concatenate(arrays) if len(arrays) == len(parts) else None
-
-    return Draws(
-        {k: np.concatenate([p.parameters[k] for p in parts.values()]) for k in expected.shapes},
-        predictions=joined(lambda part: part.predictions),
-        diverging=joined(lambda part: part.diverging),
-    )
-
-
-def _read(expected: Expected, path: Path, rename: Mapping[str, str]) -> Draws:
-    require_file(path)
-    with path.open("rb") as file:
-        is_hdf5 = file.read(4) == b"\x89HDF"
-    if is_hdf5 or path.suffix.lower() in (".nc", ".netcdf"):
-        readers = _netcdf(path)
-    elif path.suffix.lower() == ".npz":
-        readers = _npz(path)
-    elif path.suffix.lower() in (".pkl", ".pickle", ".npy", ".rds", ".json", ".xls", ".gz", ".zip"):
-        raise ValueError(f"{path}: draws must be NetCDF, .npz, xlsx, or a text table such as CSV")
-    else:
-        readers = from_table.variables(read_table(path))
-
-    def find(name: str, required: bool) -> str | None:
-        found = (
-            [name] if name in readers else [k for k in readers if k.casefold() == name.casefold()]
-        )
-        if len(found) != 1 and required:
-            held = [k for k in readers if k and not k.endswith("__") and k[-1] not in "]0123456789"]
-            raise ValueError(
-                f"{path} has no variable {name!r}; it has {', '.join(held[:20] or readers)}. "
-                "If it goes by another name, use --rename THEIRS=OURS"
-            )
-        return found[0] if len(found) == 1 else None
-
     wanted = [*expected.shapes, *([NEW] if expected.read_predictions else [])]
     for theirs, ours in rename.items():
-        if ours not in wanted:
+        if ours not in wanted and not weights.name_among([ours]):
             raise ValueError(
                 f"cannot rename {theirs} to {ours}: the case's variables are {', '.join(wanted)}"
             )
-    sources = {ours: theirs for theirs, ours in rename.items()}
-    found = {name: find(sources.get(name, name), name != NEW or name in sources) for name in wanted}
-    values = {name: readers[key]() for name, key in found.items() if key}
-    stats = {name: readers[name]() for name in DIVERGING if name in readers}
+    parts = {str(file): _read(expected, file, rename) for file in _without_indexes(files)}
+    return _joined(parts) if len(parts) > 1 else parts.popitem()[1]
+
+
+def _without_indexes(files: list[Path]) -> list[Path]:
+    """An index is read with the chains beside it, whether or not it is given."""
+    indexes = {index.resolve() for file in files if (index := headerless.index_of(file))}
+    for file in files:
+        if headerless.is_index(file) and file.resolve() not in indexes:
+            require_file(file)
+            raise ValueError(f"{file} only names columns: give the chains that lie beside it too")
+    return [file for file in files if file.resolve() not in indexes]
+
+
+def _read(expected: Expected, path: Path, rename: Mapping[str, str]) -> Draws:
     try:
-        return as_draws(expected, {"posterior": values, "sample_stats": stats})
+        return _source(path).draws(expected, rename)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        named = str(error).startswith(str(path))
+        raise ValueError(str(error) if named else f"{path}: {error}") from None
 
 
-def _netcdf(path: Path) -> Readers:
-    import xarray as xr
-
-    def attempt(read: Callable[[Any], Any]) -> Any:
-        try:
-            with warnings.catch_warnings(), xr.open_datatree(path, engine="h5netcdf") as tree:
-                warnings.simplefilter("ignore")
-                return read(tree)
-        except Exception as error:
-            raise ValueError(
-                f"{path} cannot be read as ArviZ NetCDF; is it cut short? ({error})"
-            ) from None
-
-    def contents(tree: Any) -> dict[str, str]:
-        groups = [g for g in ("sample_stats", "posterior") if g in tree.children]
-        # A posterior_predictive group is at the data's own inputs, unless it holds y_new.
-        new = [
-            g
-            for g in ("posterior_predictive", "predictions")
-            if g in tree.children and NEW in tree[g]
-        ]
-        places = {name: f"{group}/{name}" for group in groups for name in tree[group].data_vars}
-        return (
-            {name: name for name in tree.data_vars}
-            | places
-            | ({NEW: f"{new[-1]}/{NEW}"} if new else {})
-        )
-
-    def reader(place: str) -> Callable[[], Any]:
-        return lambda: attempt(lambda tree: _small(tree[place]).load())
-
-    return {name: reader(place) for name, place in attempt(contents).items()}
+def _source(path: Path) -> Source:
+    if any((path / mark).is_file() for mark in ZARR_MARKS):
+        return arrays.netcdf(path, "zarr")
+    require_file(path)
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        engine = ENGINES.get(file.read(4))
+    if engine or suffix in (".nc", ".netcdf"):
+        return arrays.netcdf(path, engine or "h5netcdf")
+    if suffix == ".npz":
+        return arrays.npz(path)
+    if path.name.lower().endswith(PACKED):
+        raise ValueError("unpack it first: only a text table is read packed, and only as .gz")
+    if suffix in NOT_READ:
+        raise ValueError("draws must be NetCDF, Zarr, .npz, Parquet, xlsx, or text such as CSV")
+    if index := headerless.index_of(path):
+        return headerless.read(path, index)
+    return tables.read(read_table(path))
 
 
-def _small(array: Any) -> Any:
-    if array.nbytes > 4 * MAX_BYTES:
-        raise ValueError(f"{array.name} unpacks to over the limit of {4 * MAX_BYTES >> 30} GB")
-    return array
+def _joined(parts: dict[str, Draws]) -> Draws:
+    """Weighted chains may differ in length."""
+    each = list(parts.values())
+    held = {NEW: [p.predictions for p in each], "a weight": [p.log_weights for p in each]}
+    for name, found in held.items():
+        if len({x is None for x in found}) > 1:
+            raise ValueError(f"{name} is in some of these files but not in all: {', '.join(parts)}")
+    lengths = {file: part.shape[1] for file, part in parts.items()}
+    longest, chains = max(lengths.values()), sum(part.shape[0] for part in each)
+    allowed = 1 if each[0].log_weights is None else MAX_FILLING
+    if chains * longest > allowed * sum(part.size for part in each):
+        raise unequal(lengths)
 
+    def joined(found: list[Array], filling: float) -> Array:
+        whole, start = np.full((chains, longest, *found[0].shape[2:]), filling), 0
+        for x in found:
+            whole[start : start + len(x), : x.shape[1]] = x
+            start += len(x)
+        return whole
 
-def _npz(path: Path) -> Readers:
-    def read(name: str) -> Array:
-        try:
-            with np.load(path, allow_pickle=False) as archive:
-                return archive[name]
-        except Exception as error:
-            raise ValueError(
-                f"{path}: {name} cannot be read as an array of numbers ({error})"
-            ) from None
+    def if_in_all(found: list[Array | None], filling: float) -> Array | None:
+        present = [x for x in found if x is not None]
+        return joined(present, filling) if len(present) == len(found) else None
 
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-    except zipfile.BadZipFile:
-        raise ValueError(f"{path} is cut short, or is not an .npz file") from None
-    if sum(member.file_size for member in members) > 4 * MAX_BYTES:
-        raise ValueError(f"{path} unpacks to over the limit of {4 * MAX_BYTES >> 30} GB")
-    return {
-        name: partial(read, name) for m in members for name in [m.filename.removesuffix(".npy")]
-    }
+    return Draws(
+        {name: joined([p.parameters[name] for p in each], np.nan) for name in each[0].parameters},
+        predictions=if_in_all(held[NEW], np.nan),
+        log_weights=if_in_all(held["a weight"], -np.inf),
+        diverging=if_in_all([p.diverging for p in each], 0.0),
+        unused=tuple(dict.fromkeys(name for part in each for name in part.unused)),
+    )

@@ -3,37 +3,95 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ...analytic.core import arguments
 from ..common.types import Array, Shape
-from .record import NEW, Draws, Expected
+from . import weights
+from .record import EVIDENCE, NEW, Draws, Estimates, Expected
 
 MAX_VALUES = 2_000_000_000
-DIVERGING = ("diverging", "divergent__")
+MIN_TRACE = 12  # this many independent estimates are in order once in 500 million
+DIVERGING = ("diverging", "divergent__", "numerical_error")
 
 
-def as_draws(expected: Expected, source: Any, predictive: Any = None) -> Draws:
-    """The expected variables, and `y_new` if the source has it or `predictive` is given."""
-    held = _group(source, "posterior")
+def as_draws(
+    expected: Expected, source: Any, predictive: Any = None, log_weights: Any = None
+) -> Draws:
+    """The expected variables, and `y_new` and weights if they are given or the source has them."""
+    held, stats = _group(source, "posterior"), _group(source, "sample_stats")
     if not isinstance(held, Mapping):
         raise ValueError(
             f"draws must be a dict of (chain, draw, ...) arrays or an ArviZ object, "
             f"not {type(source).__name__}"
         )
     parameters = {name: _variable(held, name, shape) for name, shape in expected.shapes.items()}
+    groups = [held, *(_group(source, k) for k in ("predictions", "posterior_predictive"))]
+    found = next((g[NEW] for g in groups if isinstance(g, Mapping) and NEW in g), None)
     if predictive is None and expected.read_predictions:
-        groups = [held, *(_group(source, k) for k in ("predictions", "posterior_predictive"))]
-        predictive = next((g[NEW] for g in groups if isinstance(g, Mapping) and NEW in g), None)
+        predictive = found
     predictions = None if predictive is None else _predictions(expected, predictive)
 
-    stats = _group(source, "sample_stats")
+    places = [source, stats, held, *(getattr(group, "coords", {}) for group in (stats, held))]
+    others = {k: place[k] for place in places for k in place if k not in parameters}
+    weighed_by = weights.name_among(k for k, x in others.items() if _could_weigh(x))
+    if log_weights is not None:
+        if weighed_by:
+            raise ValueError(f"weights are given twice: as log_weights, and as {weighed_by}")
+        log_weights = weights.as_log_weights("log_weights", _array("log_weights", log_weights))
+    elif weighed_by:
+        log_weights = weights.as_log_weights(weighed_by, _array(weighed_by, others[weighed_by]))
+
+    passed_over = (
+        source.get("unused", []) if isinstance(source, dict) and held is not source else []
+    )
+    unused = [str(k) for k in held if k not in (*parameters, *DIVERGING, NEW, weighed_by)]
+    unused += [name for name in EVIDENCE if name in others and name not in held]
+    unused += [NEW] if found is not None and predictions is None else []
     flags = (arguments.floats(name, stats[name]) for name in DIVERGING if name in stats)
     attrs = getattr(held, "attrs", {})
     maker = [
         str(attrs[k]) for k in ("inference_library", "inference_library_version") if k in attrs
     ]
     return Draws(
-        parameters, predictions, diverging=next(flags, None), library=" ".join(maker) or None
+        parameters,
+        predictions,
+        log_weights,
+        diverging=next(flags, None),
+        library=" ".join(maker) or None,
+        unused=tuple(dict.fromkeys([*passed_over, *unused])),
     )
+
+
+def as_estimates(log_evidence: Any, error: Any) -> Estimates | None:
+    """Each is a number, or one for each independent run."""
+    if log_evidence is None:
+        if error is not None:
+            raise ValueError("log_evidence_error was given without log_evidence")
+        return None
+    values = np.atleast_1d(arguments.floats("log_evidence", log_evidence))
+    if values.ndim > 1 or not values.size:
+        raise ValueError(
+            f"log_evidence must have one entry for each run, but has shape {values.shape}"
+        )
+    if len(values) >= MIN_TRACE and np.all(np.diff(values) >= 0) and values[-1] > values[0]:
+        raise ValueError("log_evidence keeps rising, as one run's trace does: give its last entry")
+    distinct = np.sort(np.unique_all(values).indices)  # a repeated entry is one run's
+    if error is None:
+        return Estimates(values[distinct], None)
+    errors = arguments.floats("log_evidence_error", error)
+    if errors.shape not in ((), values.shape):
+        raise ValueError(
+            f"log_evidence_error has shape {errors.shape}, and log_evidence has {values.shape}"
+        )
+    if not np.all((errors >= 0) & (errors < np.inf)):
+        raise ValueError(f"log_evidence_error must be finite and not negative, but it is {errors}")
+    return Estimates(values[distinct], np.broadcast_to(errors, values.shape)[distinct])
+
+
+def _could_weigh(value: Any) -> bool:
+    """A mixture's `weights` have further axes."""
+    return not isinstance(value, Mapping) and np.ndim(value) in (1, 2)
 
 
 def _variable(held: Mapping[Any, Any], name: str, shape: Shape) -> Array:

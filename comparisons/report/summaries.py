@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from xml.etree import ElementTree
 
+from ..results import text
 from ..results.file import Results
 from ..results.record import MARKS, Verdict
 from ..results.result import Result
@@ -35,16 +36,10 @@ def grid(results: list[Result]) -> tuple[list[str], dict[str, list[int | None]]]
 def markdown(run: Results, changes: list[Change] | None) -> str:
     samplers, rows = grid(run.results)
     words = [f"{MARKS[result.verdict]} {result.verdict}" for result in run.results]
-    table = [["case", *map(_escaped, samplers)], ["---"] * (len(samplers) + 1)]
-    table += [
-        [_escaped(case), *("" if i is None else words[i] for i in row)]
-        for case, row in rows.items()
-    ]
-    parts = [
-        "## exactzoo",
-        _escaped(headline(run)),
-        "\n".join(f"| {' | '.join(row)} |" for row in table),
-    ]
+    cells = [[case, *("" if i is None else words[i] for i in row)] for case, row in rows.items()]
+    parts = ["## exactzoo", _escaped(headline(run)), _table(["case", *samplers], cells)]
+    if estimates := [text.evidence_row(result) for result in run.results if result.evidence]:
+        parts += ["### Log evidence, in nats", _table(text.EVIDENCE_HEADER, estimates)]
     if changes is not None:
         listed = "\n".join(f"- {_escaped(str(change))}" for change in changes)
         parts += ["### Since the baseline", listed or "Nothing changed."]
@@ -56,6 +51,11 @@ def markdown(run: Results, changes: list[Change] | None) -> str:
         )
         parts += ["### Findings", "\n".join(lines)]
     return "\n\n".join(parts) + "\n"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(_escaped, line))} |" for line in lines)
 
 
 def junit(results: list[Result]) -> str:
@@ -86,11 +86,13 @@ def junit(results: list[Result]) -> str:
                 test, tags[r.verdict], type=r.verdict, message=r.message
             ).text = str(r)
     ElementTree.indent(root)
-    text = ElementTree.tostring(root, encoding="unicode")
-    legal = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+    xml = ElementTree.tostring(root, encoding="unicode")
+    legal = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", xml)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{legal}\n'
 
 
-def _escaped(text: str) -> str:
+def _escaped(words: str) -> str:
     """Markup, HTML and mentions stay text. An underscore inside a word is harmless."""
-    return re.sub(r"([\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+    return re.sub(
+        r"([\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(words.split())
+    )

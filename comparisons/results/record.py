@@ -65,6 +65,10 @@ class Conclusion:
     draws_needed: int | None = None
     variables: list[dict[str, Any]] = field(default_factory=list)
     efficiency: dict[str, Any] = field(default_factory=dict)
+    #: Of weighted or resampled draws: a run's `particles`, and their `effective` size.
+    weights: dict[str, Any] = field(default_factory=dict)
+    #: Of a sampler's estimates of the log evidence.
+    evidence: dict[str, Any] = field(default_factory=dict)
     #: Makes `pictures`, which cost more than a verdict does and are often not wanted.
     sketch: Callable[[], dict[str, Any]] = field(default=dict, compare=False)
 
@@ -86,6 +90,8 @@ class Record(Conclusion):
     sampler: str
     draws: int = 0
     divergences: int | None = None
+    #: The variables or columns that came with the draws, and had no part in the verdict.
+    unused: list[str] = field(default_factory=list)
     seed: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)

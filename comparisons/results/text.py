@@ -4,10 +4,16 @@ import math
 import textwrap
 from typing import Any
 
+from ..draws.record import EVIDENCE, NEW
 from .record import Record
 
 MAX_ROWS = 12
+MAX_NAMES = 20
 WIDTH = 100
+EVIDENCE_HEADER = ["cell", "exact", "mean", "runs", "bias under", "error claimed", "error made"]
+UNCHECKED = {
+    NEW: "the case has no new inputs",
+} | dict.fromkeys(EVIDENCE, "that takes check_sampler, and Run(draws, log_evidence=...)")
 STATISTICS = {"mean": "mean", "sd": "sd", "q5": "5%", "q50": "50%", "q95": "95%"}
 
 
@@ -57,6 +63,39 @@ def table_notes(result: Record) -> list[str]:
         notes.append(
             f"No exact sd exists for {', '.join(heavy[:MAX_ROWS])}, so quantiles are compared."
         )
+    if weights := result.weights:
+        notes.append(
+            f"Read as weighted: a run has {weights['particles']:,} distinct particles, "
+            f"which are worth {weights['effective']:,.0f} equal ones."
+        )
+    if result.evidence:
+        notes.append(_evidence(result))
+    return notes + _unused(result.unused)
+
+
+def evidence_row(result: Record) -> list[str]:
+    """Under `EVIDENCE_HEADER`."""
+    found = result.evidence
+    keys = ("bound", "error_claimed", "error_made", "error_made_low", "error_made_high")
+    bound, claimed, made, low, high = (number(found.get(key), ".2g") for key in keys)
+    made = f"{made} ({low} to {high})" if "error_made" in found else made
+    values = [f"{found['exact']:.3f}", f"{found['mean']:.3f}", f"{found['runs']:,}"]
+    return [f"{result.case} with {result.sampler}", *values, bound, claimed, made]
+
+
+def _evidence(result: Record) -> str:
+    _, exact, mean, runs, _, claimed, made = evidence_row(result)
+    errors = {"claims an error of": claimed, "makes an error of": made}
+    known = " and ".join(f"{words} {x}" for words, x in errors.items() if x != "-")
+    means = f"Log evidence: exact {exact}, and {mean} over {runs} run{'s' * (runs != '1')}."
+    return f"{means} A run {known}." if known else means
+
+
+def _unused(names: list[str]) -> list[str]:
+    notes = [f"{name} was not checked: {why}." for name, why in UNCHECKED.items() if name in names]
+    if others := [name for name in names if name not in UNCHECKED]:
+        more = f" and {len(others) - MAX_NAMES:,} more" if len(others) > MAX_NAMES else ""
+        notes.append(f"Not used: {', '.join(others[:MAX_NAMES])}{more}.")
     return notes
 
 

@@ -19,7 +19,7 @@ RESTART = "Choose another file, or pass --restart to discard it."
 def settings(cells: list[Cell], data: list[Path | None]) -> dict[str, Any]:
     """What the results depend on: the seed, limits, versions, data and the user's code."""
     named = {cell.sampler for cell in cells if ":" not in cell.sampler}
-    extras = {extra for name in named if (extra := lookup(name).extra)}
+    extras = {extra for name in named if (extra := lookup(name).package)}
     packages = ["exactzoo", "numpy", "scipy", "pymc", *sorted(extras)]
     files = {path for path in (*data, *(source_file(cell.sampler) for cell in cells)) if path}
     found = {

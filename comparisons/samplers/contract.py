@@ -20,6 +20,9 @@ class Run(NamedTuple):
     sampler's tuned, frozen transition, in the form that `check_kernel` takes: with it, a failure
     gets a `cause`. `coupled` says that the chains of this run are not independent of each other,
     as with an ensemble's walkers or the draws of one variational fit.
+
+    `log_weights` is `(chain, draw)`, on one scale for all the chains. `log_evidence`, and the
+    standard error that it claims, have one entry for each independent run that the call made.
     """
 
     draws: Any
@@ -32,6 +35,9 @@ class Run(NamedTuple):
     sampling_seconds: float | None = None
     kernel: Kernel | None = None
     coupled: bool = False
+    log_weights: Any = None
+    log_evidence: Any = None
+    log_evidence_error: Any = None
 
 
 class Adapter(Protocol):

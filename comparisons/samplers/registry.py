@@ -25,6 +25,11 @@ class Named(NamedTuple):
     #: The default number of chains, from the number of dimensions.
     chains: Callable[[int], int] = lambda dim: CHAINS
 
+    @property
+    def package(self) -> str | None:
+        """The extra's name on PyPI."""
+        return "nautilus-sampler" if self.extra == "nautilus" else self.extra
+
 
 class Sampler(NamedTuple):
     """Whatever the user called a sampler, ready for one check."""
@@ -38,6 +43,10 @@ class Sampler(NamedTuple):
 
 def _population(dim: int) -> int:
     return max(16, 4 * dim)
+
+
+def _whole_runs(home: str, summary: str, extra: str) -> Named:
+    return Named(f"adapters.{home}", summary, extra=extra, chains=lambda dim: 1)
 
 
 def _step(name: str, summary: str, **more: Any) -> Named:
@@ -72,10 +81,14 @@ NAMED = {
         extra="emcee",
         chains=_population,
     ),
+    "blackjax-smc": _whole_runs("with_blackjax_smc:Smc", "BlackJAX's tempered SMC", "blackjax"),
+    "dynesty": _whole_runs("nested:Dynesty", "dynesty's static nested sampler", "dynesty"),
+    "ultranest": _whole_runs("nested:UltraNest", "UltraNest's nested sampler", "ultranest"),
+    "nautilus": _whole_runs("nested:Nautilus", "nautilus's importance nested sampler", "nautilus"),
     "exact": Named("adapters.exact:Exact", "Independent exact draws: the control"),
 }
 GALLERY = {
-    f"{prefix}-{name}": Named("gallery.driver:Faulty", summary, (name, size), chains=lambda dim: 16)
+    f"{prefix}-{name}": Named(fault.driver, summary, (name, size), chains=lambda dim: 16)
     for name, fault in FAULTS.items()
     for prefix, size, summary in (
         ("faulty", fault.size, fault.summary),
@@ -98,7 +111,7 @@ def lookup(name: str) -> Named:
     if _missing(adapter):
         raise ValueError(
             f"{name} needs the {adapter.extra} package. "
-            f"Install it with `pip install {adapter.extra}`, "
+            f"Install it with `pip install {adapter.package}`, "
             f'or with `pip install ".[{adapter.extra}]"` in a clone of exactzoo.'
         )
     return adapter
@@ -110,7 +123,7 @@ def resolve(sampler: Any, options: dict[str, Any]) -> Sampler:
         named = lookup(sampler)
         adapter = _adapter(named.home, *named.bound)
         options = _defaults(sampler, adapter.prepare, options) | options
-        packages = (named.extra,) if named.extra else ()
+        packages = (named.package,) if named.package else ()
         return Sampler(sampler, adapter, options, packages, named.chains)
     name = sampler if isinstance(sampler, str) else name_of(sampler)
     function = load(sampler) if isinstance(sampler, str) else sampler

@@ -76,13 +76,17 @@ class Assessment:
         pay for their slowness in their own tests, and a slow direction across them does not."""
         return self._has(MIN_HIDDEN_ESS if self._hidden else 0)
 
+    @property
+    def readable(self) -> bool:
+        """No test applies to very uneven weights, or to rounding that could not be allowed for."""
+        return self.evidence.blur < np.inf and not self.evidence.weights.uneven
+
     @cached_property
     def signals(self) -> dict[str, Signal]:
-        """Every test, whether or not its error estimate holds. None applies to draws whose
-        rounding could not be allowed for."""
+        """Every test, whether or not its error estimate holds."""
         evidence, found = self.evidence, {}
         for name, tally in evidence.tallies.items():
-            if name in TESTS and evidence.blur < np.inf:
+            if name in TESTS and self.readable:
                 scores = significance.scores(tally, TESTS[name].skewness(evidence.dim))
                 found[name] = Signal(TESTS[name].reference(scores, tally), scores)
         return found
@@ -90,7 +94,7 @@ class Assessment:
     @property
     def wild(self) -> float:
         """The p-value of the draw that is furthest out. It holds for any stationary chains."""
-        if self.evidence.blur == np.inf:
+        if not self.readable:
             return 1.0
         return significance.bonferroni(self.evidence.wild.size, self.evidence.n * self.evidence.dim)
 
@@ -129,7 +133,8 @@ class Assessment:
         return int(min(self.evidence.n * factor, 1e18))
 
     def _has(self, ess: float) -> bool:
-        return min(self.slowest[0], self.evidence.n) >= ess and self.evidence.frozen is None
+        moving_and_even = self.evidence.frozen is None and not self.evidence.weights.uneven
+        return min(self.slowest[0], self.evidence.n) >= ess and moving_and_even
 
     def _limits(self, risk: float, typical: bool) -> Array:
         """Upper limits on a mean's error, in sds, and on half a variance's relative error.

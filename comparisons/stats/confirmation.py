@@ -46,7 +46,7 @@ class Suspect(NamedTuple):
         """The normal score of a one-sided t test across the chains, or across whole runs."""
         tally, floor = fresh.tallies[self.test], self.error(fresh)
         runs = [
-            sums @ self.weights / counts
+            sums @ self.weights / counts.mean()
             for sums, counts in zip(tally.sums, tally.counts, strict=True)
         ]
         run_means = np.array([run.mean() for run in runs])

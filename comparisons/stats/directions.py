@@ -69,13 +69,16 @@ class Pair(NamedTuple):
 class Products:
     """For each group, the upper triangle of Σ uuᵀ, where u is z and then its sizes. They add."""
 
-    n: int
+    #: The number of draws, or the sum of their weights.
+    n: float
     sums: list[Array]
 
     @classmethod
-    def of(cls, z: Array) -> "Products":
+    def of(cls, z: Array, weights: Array | None = None) -> "Products":
         rows = z.reshape(-1, z.shape[-1])
-        return cls(len(rows), [_gram(rows[:, group]) for group in groups(rows.shape[1])])
+        roots = None if weights is None else np.sqrt(weights, dtype=np.float32).reshape(-1, 1)
+        n = len(rows) if weights is None else max(weights.sum(), 1e-9)
+        return cls(n, [_gram(rows[:, group], roots) for group in groups(rows.shape[1])])
 
     def __add__(self, other: "Products") -> "Products":
         return Products(
@@ -128,22 +131,28 @@ class Fold(NamedTuple):
     before: Products
 
 
-def folds(z: Array, gap: int | None, earlier: Products | None) -> tuple[list[Fold], Products]:
+def folds(
+    z: Array, weights: Array | None, gap: int | None, earlier: Products | None
+) -> tuple[list[Fold], Products]:
     """The folds of a run `(chain, draw, d)`, and its own products.
 
     A fold learns from `earlier` runs, and from this one up to `gap` steps before it. With no gap,
     the chains remember too much to learn from themselves.
     """
     chains, draws, d = z.shape
+
+    def products(start: int, stop: int) -> Products:
+        return Products.of(z[:, start:stop], None if weights is None else weights[:, start:stop])
+
     # A fold is longer than the gap, and has enough draws to say something new in d dimensions.
     count = 1 if gap is None else min(FOLDS, draws // (2 * gap), max(chains * draws // (3 * d), 2))
     edges = np.linspace(0, draws, max(count, 1) + 1).astype(int)
     found = [Fold(slice(0, edges[1]), earlier)] if earlier else []
-    own, used = Products.of(z[:, :0]), 0
+    own, used = products(0, 0), 0
     for start, stop in pairwise(edges[1:]):
-        own, used = own + Products.of(z[:, used : start - gap]), start - gap
+        own, used = own + products(used, start - gap), start - gap
         found.append(Fold(slice(start, stop), earlier + own if earlier else own))
-    return found, own + Products.of(z[:, used:])
+    return found, own + products(used, draws)
 
 
 def slowest(z: Array) -> Array:
@@ -162,9 +171,12 @@ def slowest(z: Array) -> Array:
     return linalg.eigh(steps.T @ steps, subset_by_index=(0, 0), overwrite_a=True)[1][:, 0]
 
 
-def _gram(z: Array) -> Array:
+def _gram(z: Array, root_weights: Array | None) -> Array:
     total = np.zeros((2 * z.shape[1],) * 2, np.float32, order="F")
     for start in range(0, len(z), CHUNK_ROWS):
-        rows = z[start : start + CHUNK_ROWS]
-        total = linalg.blas.ssyrk(1, np.hstack([rows, _sizes(rows)]).T, 1, total, overwrite_c=1)
+        rows = slice(start, start + CHUNK_ROWS)
+        both = np.hstack([z[rows], _sizes(z[rows])])
+        if root_weights is not None:
+            both *= root_weights[rows]
+        total = linalg.blas.ssyrk(1, both.T, 1, total, overwrite_c=1)
     return total

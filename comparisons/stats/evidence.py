@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ..common.types import Array
 from . import directions, run_features
 from .directions import Products
 from .tally import Tally, sum_blocks
 from .tests import TESTS
+from .weights import Spread, Weights
 
 _MOMENTS = ("mean", "scale", "slowest", "x", "x2")
 
@@ -63,6 +65,7 @@ class Evidence:
     #: A variable that never moved in some chain.
     frozen: int | None
     marginals: Marginals
+    weights: Spread
     #: An error of up to this many sds could hide in the rounding of the draws.
     blur: float = 0.0
 
@@ -75,6 +78,7 @@ class Evidence:
             other.slowest,
             other.frozen if self.frozen is None else self.frozen,
             self.marginals,
+            self.weights.pooled(other.weights),
             max(self.blur, other.blur),
         )
 
@@ -107,6 +111,7 @@ def gather(
     *,
     frozen: int | None = None,
     independent: bool = False,
+    weights: Weights | None = None,
 ) -> Evidence:
     """Reduce whitened draws `(chain, draw, d)`.
 
@@ -124,7 +129,7 @@ def gather(
         tested = {name: test.of_draw(flat[rows]) for name, test in tests.items() if test.of_draw}
         return tested | marginals.features(values(rows)) | {"slowest": along}
 
-    blocks = sum_blocks(all_features, chains, draws)
+    blocks = sum_blocks(all_features, chains, draws, weights)
     tallies = {k: blocks.pop(k).tally(independent=independent) for k in _MOMENTS}
     tallies["slowest"] = replace(tallies["slowest"], fixed=False)
     # A chain that has not yet reached the tails shows no autocorrelation there.
@@ -136,20 +141,33 @@ def gather(
 
     longest_tau = chains * draws / min(tallies[k].ess.min() for k in ("mean", "scale", "slowest"))
     learns = past.own_draws and d > 1 and not _unmixed(tallies["mean"])
-    folds, products = directions.folds(z, int(longest_tau + 1) if learns else None, past.products)
-    whole = run_features.Chains(z, folds, independent)
+    gap, w = int(longest_tau + 1) if learns else None, weights.values if weights else None
+    folds, products = directions.folds(z, w, gap, past.products)
+    whole = run_features.Chains(z, folds, independent, weights)
     tallies |= {name: test.of_run(whole) for name, test in tests.items() if test.of_run}
 
     worst = int(tallies["slowest"].ess.argmin())
     return Evidence(
         tallies,
         products,
-        _wild(flat),
+        _wild(flat if w is None else _discounted(flat, w)),
         whole.cross_products.sum(0) / max(chains - 1, 1),
         groups[worst].start + int(np.abs(slow[worst]).argmax()),
         frozen,
         marginals,
+        weights.spread if weights else Spread(),
     )
+
+
+def _discounted(z: Array, weights: Array) -> Array:
+    """A draw of weight w < 1 is made 1/w times as often, so it is as wild as one that is nearer."""
+    with np.errstate(divide="ignore"):
+        log_rarity = np.log(np.minimum(weights, 1)).reshape(-1, 1)
+    far = np.abs(z).max(1) > 1  # the others cannot matter
+    log_tail = special.log_ndtr(-np.abs(z[far], dtype=float)) - log_rarity[far]
+    nearer = z.copy()
+    nearer[far] = -special.ndtri_exp(np.minimum(log_tail, np.log(0.5)))
+    return nearer
 
 
 def _wild(z: Array) -> Wild:

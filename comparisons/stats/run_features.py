@@ -10,7 +10,9 @@ from ..common.types import Array
 from . import tally
 from .directions import Direction, Fold, Pair, Products
 from .tally import MAX_GROUPS, Tally
+from .weights import Weights
 
+FAR = 5  # a weighted draw counts as no further out than this
 STEPS = 256  # enough to measure their size
 MIN_CHAIN_ESS = 10  # chains with fewer effective draws each can move together by chance
 
@@ -21,11 +23,20 @@ class Chains:
     z: Array
     folds: list[Fold]
     independent: bool
+    weights: Weights | None
+
+    @cached_property
+    def levelled(self) -> Array:
+        """`z`, scaled so that it has variance 1 when its weights are ignored."""
+        if self.weights is None:
+            return self.z
+        roots = np.sqrt(self.weights.values, dtype=np.float32)
+        return np.clip(self.z * roots[..., None], -FAR, FAR)
 
     @cached_property
     def cross_products(self) -> Array:
         """`(draw, d)` sums over ordered pairs of chains, which are centred and scaled."""
-        z = self.z
+        z = self.levelled
         total, squares = np.zeros((2, *z.shape[1:]), np.float32)
         for part in np.array_split(z, min(len(z), 4)):
             centred = part - part.mean(1, keepdims=True, dtype=float).astype(np.float32)
@@ -35,6 +46,11 @@ class Chains:
 
 
 def direction(chains: Chains) -> Tally:
+    if (weights := chains.weights) and weights.volumes:
+        # The weights' own noise is an error in the radius, which earlier and later draws share.
+        squares = np.einsum("ctd,ctd->ct", chains.z, chains.z) / chains.z.shape[-1]
+        size = np.float32(max(np.mean(squares * weights.values) ** 0.5, 1e-6))
+        chains = replace(chains, z=chains.z / size)
     return _on_later_draws(chains, lambda before: before.worst_direction)
 
 
@@ -47,7 +63,7 @@ def shared(chains: Chains) -> Tally:
     for the walkers of a correct ensemble too."""
     count, draws, d = chains.z.shape
     series = np.zeros((1, draws, 1))
-    tau = _step_tau(chains.z) if count > 1 and draws > 1 else np.inf
+    tau = _step_tau(chains.levelled) if count > 1 and draws > 1 else np.inf
     if draws < MIN_CHAIN_ESS * tau:
         return tally.of(series)
     series[0, :, 0] = chains.cross_products.sum(1) / (2 * count * (count - 1) * d) ** 0.5
@@ -64,15 +80,16 @@ def _step_tau(z: Array) -> float:
 
 def _on_later_draws(chains: Chains, choose: Callable[[Products], Direction | Pair]) -> Tally:
     """A fold counts for more, the more draws chose its feature."""
-    values, steady = np.zeros((2, *chains.z.shape[:2], 1))
-    mean_square = sum(f.before.n**2 * len(values[0, f.steps]) for f in chains.folds) / len(
-        values[0]
-    )
-    for steps, before in chains.folds:
-        values[:, steps, 0] = choose(before)(chains.z[:, steps]) * (before.n / mean_square**0.5)
+    z, weights = chains.z, chains.weights
+    w = np.ones(z.shape[:2]) if weights is None else weights.values
+    values, steady = np.zeros((2, *z.shape[:2], 1))
+    masses = [max(w[:, fold.steps].sum(), 1e-9) for fold in chains.folds]
+    mean_square = np.dot([fold.before.n**2 for fold in chains.folds], masses) / w.size
+    for (steps, before), mass in zip(chains.folds, masses, strict=True):
+        fold = choose(before)(z[:, steps]) * (before.n / mean_square**0.5)
+        values[:, steps, 0] = fold
         # A signal that grows from fold to fold is not autocorrelation.
-        steady[:, steps] = values[:, steps] - values[:, steps].mean()
-    noise = tally.of(steady, 1, chains.independent)
-    return replace(
-        tally.of(values, independent=True), n_tau=noise.n_tau, wobble=noise.wobble, fixed=False
-    )
+        steady[:, steps, 0] = fold - (fold * w[:, steps]).sum() / mass
+    signal = tally.of(values, independent=True, weights=weights)
+    noise = tally.of(steady, 1, chains.independent, weights)
+    return replace(signal, n_tau=noise.n_tau, wobble=noise.wobble, fixed=False)

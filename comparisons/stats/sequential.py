@@ -25,6 +25,7 @@ SHORTER = 4  # and how much shorter, to confirm a gross error
 STAGES = (1, 1.5, 2.25, 3.5)  # a confirmation is tested at these multiples of its planned runs
 POWER = 1.5  # it is planned to clear its threshold by this many standard errors
 MIN_LENGTH = 10
+HEEDED = 1.25  # a run within this factor of the size that was asked for
 
 
 class OutOfTime(Exception):
@@ -73,7 +74,8 @@ def share(k: int) -> float:
 
 
 class Search(Generic[S]):
-    """Independent runs until there is a verdict. `draw(n, past)` makes one of about n draws."""
+    """Independent runs until there is a verdict. `draw(n, past)` is asked for n draws, and may
+    make any number."""
 
     def __init__(
         self,
@@ -93,6 +95,8 @@ class Search(Generic[S]):
         self.largest, self.draws_left = largest, draws
         self._looks, self._confirmations = itertools.count(1), itertools.count(1)
         self._lengthening = True
+        #: The size of the latest run, if the sampler chose it.
+        self._own_size: int | None = None
         self._before_lengthening: S | None = None
         #: The effective draws of the latest lengthened run.
         self._gained = 0.0
@@ -131,7 +135,9 @@ class Search(Generic[S]):
 
     def _spend(self, size: int, past: Past) -> S:
         run = self._draw(size, past)
-        self.draws_left -= run.evidence.n
+        made = run.evidence.n
+        self.draws_left -= made
+        self._own_size = None if size / HEEDED <= made <= size * HEEDED else made
         return run
 
     def _look(self) -> Outcome[S]:
@@ -154,7 +160,8 @@ class Search(Generic[S]):
             return
         if not seen.trusted and self._lengthening:
             self._lengthen(seen)
-        if self.pool.evidence is not evidence or evidence.frozen is not None:
+        hopeless = evidence.frozen is not None or evidence.weights.uneven
+        if self.pool.evidence is not evidence or hopeless:
             return
         needed = seen.draws_needed(self.tolerance, FALSE_PASS * share(self._last_look + 1))
         # Chains that have not mixed gain from numbers, and not from length.
@@ -188,8 +195,9 @@ class Search(Generic[S]):
         if stalled:
             self.pool, self.shortest = self._before_lengthening, self.first
         elif not erratic:
-            # Longer chains excuse one that was only too short to move.
-            self.pool = short + run if seen.evidence.frozen is None else run
+            # A longer run excuses one that was only too short to move, or to fill its weights.
+            excused = seen.evidence.frozen is not None or seen.evidence.weights.too_few
+            self.pool = run if excused else short + run
             self.shortest = longer
 
     def _confirm(self, outcome: Outcome[S]) -> Outcome[S] | None:
@@ -238,7 +246,8 @@ class Search(Generic[S]):
             size = self.shortest
         else:
             size = int(min(max(needed / runs, self.shortest / SHORTER), self.largest))
-        runs = max(runs, min(math.ceil(needed / size), self.draws_left // size))
+        made = self._own_size or size
+        runs = max(runs, min(math.ceil(needed / made), self.draws_left // made))
         size = min(size, self.draws_left // runs)
         chains = len(evidence.tallies["mean"].counts[-1])
         return runs, size if size >= MIN_LENGTH * chains else 0

@@ -11,6 +11,7 @@ from scipy import sparse, special
 from ..common.types import Array
 from . import long_run
 from .long_run import Variance
+from .weights import LEVELS, Weights
 
 MAX_BLOCKS = 2048  # with these, an autocorrelation time is known to about 6%
 MIN_BLOCKS = 256  # for very many features, which would otherwise outgrow the draws
@@ -25,7 +26,7 @@ MIN_TAU = 0.2  # antithetic chains get credit for at most five draws per draw
 class Tally:
     """Sums for k features. Tallies of independent runs add."""
 
-    #: For each run, the `(chain, k)` sums and the chains' lengths.
+    #: For each run, the `(chain, k)` sums and the chains' lengths, or their sums of weights.
     sums: tuple[Array, ...]
     counts: tuple[Array, ...]
     squares: Array
@@ -53,7 +54,7 @@ class Tally:
 
     @cached_property
     def n(self) -> int:
-        return int(sum(run.sum() for run in self.counts))
+        return round(sum(run.sum() for run in self.counts))
 
     @cached_property
     def by_chain(self) -> tuple[Array, Array]:
@@ -112,15 +113,20 @@ class Blocks:
     sums: Array
     squares: Array
     counts: Array
+    weights: Weights | None = None
+    #: What the weights' own noise adds to the sums.
+    noise: Array | float = 0.0
 
     def tally(self, min_tau: Array | float = MIN_TAU, independent: bool = False) -> Tally:
         n, chain_sums = self.counts.sum(), self.sums.sum(1, dtype=float)
         mean = chain_sums.sum(0) / n
         variance = self.squares / n - mean**2
-        centred = self.sums - (self.counts[..., None] * mean).astype(np.float32)
+        centred = self.sums - (self.counts[..., None] * mean + self.noise).astype(np.float32)
         n_tau, dof = np.full(len(mean), n), np.full(len(mean), np.inf)
         if not independent:
             total, dof = long_run.of_total(centred, self.counts)
+            if self.weights:
+                total, min_tau = total * self.weights.unseen, np.maximum(min_tau, self.weights.tau)
             n_tau = np.maximum(_per_unit(total, variance, mean, n), n * min_tau)
             dof = np.where(_varies(variance, mean), dof, n)
         flat = centred.reshape(-1, len(mean))
@@ -129,16 +135,24 @@ class Blocks:
         return Tally((chain_sums,), (self.counts.sum(1),), self.squares, n_tau, wobble, batches)
 
 
-def of(values: Array, min_tau: Array | float = MIN_TAU, independent: bool = False) -> Tally:
+def of(
+    values: Array,
+    min_tau: Array | float = MIN_TAU,
+    independent: bool = False,
+    weights: Weights | None = None,
+) -> Tally:
     """For `(chain, draw, feature)` values of about unit size."""
     chains, draws, _ = values.shape
     rows = values.reshape(chains * draws, -1)
-    blocks = sum_blocks(lambda some: {"": rows[some].astype(np.float32)}, chains, draws)
+    blocks = sum_blocks(lambda some: {"": rows[some].astype(np.float32)}, chains, draws, weights)
     return blocks[""].tally(min_tau, independent)
 
 
 def sum_blocks(
-    features: Callable[[slice], Mapping[str, Array]], chains: int, draws: int
+    features: Callable[[slice], Mapping[str, Array]],
+    chains: int,
+    draws: int,
+    weights: Weights | None = None,
 ) -> dict[str, Blocks]:
     """`features(rows)` gives named `(row, k)` float32 arrays, for rows counted chain by chain."""
     widths = {name: values.shape[1] for name, values in features(slice(0, 1)).items()}
@@ -147,18 +161,23 @@ def sum_blocks(
         name: np.zeros((grids[name].counts().size, k), np.float32) for name, k in widths.items()
     }
     squares = {name: np.zeros(k) for name, k in widths.items()}
+    by_level = {name: np.zeros((LEVELS, k)) for name, k in widths.items()}
+    w = weights.values.ravel().astype(np.float32) if weights else None
+    levels = weights.volumes.below if weights and weights.volumes else None
     step = max(CHUNK_VALUES // sum(widths.values()), 16)
     for start in range(0, chains * draws, step):
         rows = slice(start, min(start + step, chains * draws))
         adders = {grid: grid.adder(rows) for grid in set(grids.values())}
+        level_adder = None if levels is None else _sum_rows(levels[rows], LEVELS)
         for name, values in features(rows).items():
+            weighted = values if w is None else values * w[rows, None]
             blocks, add_up = adders[grids[name]]
-            sums[name][blocks] += add_up @ values
-            squares[name] += np.einsum("nk,nk->k", values, values)
+            sums[name][blocks] += add_up @ weighted
+            squares[name] += np.einsum("nk,nk->k", weighted, values)
+            if level_adder is not None:
+                by_level[name] += level_adder @ weighted
     return {
-        name: Blocks(
-            sums[name].reshape(grid.groups, grid.stretches, -1), squares[name], grid.counts()
-        )
+        name: grid.blocks(sums[name], squares[name], by_level[name], weights)
         for name, grid in grids.items()
     }
 
@@ -183,6 +202,24 @@ class _Grid(NamedTuple):
             return np.diff(np.ceil(np.arange(parts + 1) * items / parts))
 
         return np.outer(sizes(self.chains, self.groups), sizes(self.draws, self.stretches))
+
+    def blocks(
+        self, sums: Array, squares: Array, by_level: Array, weights: Weights | None
+    ) -> Blocks:
+        shape = self.groups, self.stretches
+        sums = sums.reshape(*shape, -1)
+        if weights is None:
+            return Blocks(sums, squares, self.counts())
+        w = weights.values.ravel()
+        _, add_up = self.adder(slice(0, len(w)))
+        blocks = Blocks(sums, squares, (add_up @ w).reshape(shape), weights)
+        if weights.volumes is None:
+            return blocks
+        masses = np.bincount(weights.volumes.below, w, LEVELS)
+        centred = by_level - np.outer(masses / masses.sum(), by_level.sum(0))
+        noise = weights.volumes.noise(add_up, centred)
+        noise -= np.outer(blocks.counts / w.sum(), noise.sum(0))
+        return replace(blocks, noise=noise.reshape(sums.shape))
 
     def adder(self, rows: slice) -> tuple[slice, sparse.csc_array]:
         """The blocks that these rows fall into, and the matrix that adds them up."""

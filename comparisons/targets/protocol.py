@@ -12,7 +12,7 @@ from ..common.types import Array, Values
 class Target(Protocol):
     """The posterior as functions of unconstrained points `x`, of shape `(..., dim)`.
 
-    `logp` and `grad` take arrays from NumPy or from JAX.
+    `logp`, `grad`, `log_prior` and `log_likelihood` take arrays from NumPy or from JAX.
     """
 
     @property
@@ -28,10 +28,19 @@ class Target(Protocol):
         """A starting point."""
 
     def logp(self, x: ArrayLike) -> Array:
-        """The log density, with the Jacobian of `constrain`, up to the log evidence."""
+        """The log density, with the Jacobian of `constrain`, which integrates to the evidence."""
 
     def grad(self, x: ArrayLike) -> Array:
         """The gradient of `logp`."""
+
+    def log_prior(self, x: ArrayLike) -> Array:
+        """The part of `logp` that is the prior, normalised if it is proper, with the Jacobian."""
+
+    def log_likelihood(self, x: ArrayLike) -> Array:
+        """The rest of `logp`."""
+
+    def from_unit_cube(self, u: ArrayLike) -> Array:
+        """Maps uniform points to draws of the prior. A `ValueError` if that is improper."""
 
     def log_jacobian(self, x: ArrayLike) -> Array:
         """The part of `logp` that is the Jacobian."""

@@ -13,8 +13,9 @@ from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 from pytensor.graph.replace import graph_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors
 
+from ..common.quiet import quiet
 from ..common.types import Array, Values
-from . import inversion
+from . import inversion, prior
 
 if TYPE_CHECKING:
     from .in_jax import JaxDensity
@@ -56,6 +57,18 @@ class PyMCTarget:
                 f"{self._owner[self.discrete][0]} is discrete, so there is no gradient"
             )
         return self._jax.grad(x) if _is_jax(x) else self._grad(x)[0]
+
+    def log_prior(self, x: ArrayLike) -> Array:
+        return self._jax_parts[0].logp(x) if _is_jax(x) else self._log_prior(x)[0]
+
+    def log_likelihood(self, x: ArrayLike) -> Array:
+        return self._jax_parts[1].logp(x) if _is_jax(x) else self._log_likelihood(x)[0]
+
+    def from_unit_cube(self, u: ArrayLike) -> Array:
+        u = np.asarray(u, float)
+        if not (u.min(initial=0) >= 0 and u.max(initial=1) <= 1):
+            raise ValueError("u must lie between 0 and 1")
+        return self._from_unit_cube(u)[0]
 
     def log_jacobian(self, x: ArrayLike) -> Array:
         return self._log_jacobian(x)[0]
@@ -101,6 +114,9 @@ class PyMCTarget:
         outputs, vector = self._graph(outputs)
         if gradient:
             outputs = [pytensor.grad(rewrite_pregrad(outputs[0]), vector)]
+        return self._batched(outputs, vector)
+
+    def _batched(self, outputs: list[Any], vector: Any) -> Callable[..., list[Array]]:
         batch = pt.matrix("batch", shape=(None, self.dim))
         # An output that is constant gains no batch axis by itself.
         batched = [
@@ -173,6 +189,30 @@ class PyMCTarget:
         return self.function([self.model.logp()], gradient=True)
 
     @cached_property
+    def _parts(self) -> list[Any]:
+        """The log prior and the log likelihood."""
+        return [
+            self.model.logp(terms) if terms else pt.zeros(()) for terms in prior.terms(self.model)
+        ]
+
+    @cached_property
+    def _log_prior(self) -> Callable[..., list[Array]]:
+        return self.function(self._parts[:1])
+
+    @cached_property
+    def _log_likelihood(self) -> Callable[..., list[Array]]:
+        return self.function(self._parts[1:])
+
+    @cached_property
+    def _from_unit_cube(self) -> Callable[..., list[Array]]:
+        u = pt.vector("u", shape=(self.dim,))
+        shapes = [self._start[value.name].shape for value in self.model.value_vars]
+        with quiet():  # Numba says that it calls SciPy for the inverse of an incomplete function
+            mapped = self._batched([prior.from_unit_cube(self.model, u, shapes)], u)
+            mapped(np.full(self.dim, 0.5))
+        return mapped
+
+    @cached_property
     def _log_jacobian(self) -> Callable[..., list[Array]]:
         return self.function([self.model.varlogp - self.model.varlogp_nojac])
 
@@ -196,12 +236,19 @@ class PyMCTarget:
 
     @cached_property
     def _jax(self) -> "JaxDensity":
+        return self._in_jax(self.model.logp())
+
+    @cached_property
+    def _jax_parts(self) -> list["JaxDensity"]:
+        return [self._in_jax(part) for part in self._parts]
+
+    def _in_jax(self, density: Any) -> "JaxDensity":
         from .in_jax import JaxDensity
 
         def typical() -> Array:
             return self.unconstrain(self._typical()) if self._typical else self.initial[None]
 
-        (logp,), vector = self._graph([self.model.logp()])
+        (logp,), vector = self._graph([density])
         return JaxDensity(logp, vector, typical)
 
     def _columns(self, names: list[str]) -> Array:

@@ -95,6 +95,12 @@ def _models(scene: Scene) -> Iterator[Suspect]:
     shown = "the posterior with its prior"
     yield Suspect("dropped-prior", f"{shown} left out", weigh=_times(-1, prior.logpdf))
     yield Suspect("doubled-prior", f"{shown} counted twice", weigh=_times(1, prior.logpdf))
+    yield Suspect(
+        "prior-only",
+        "the prior",
+        lambda x, _: prior.sample(geometry.count(x), 0),
+        causes="The likelihood was left out, or particles from the prior have lost their weights.",
+    )
     if predictive:
         yield Suspect(
             "prior-predictive",

@@ -1,8 +1,10 @@
 """A table's cells as numbers or text, with errors that name the row and the column."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,8 @@ from ...common.names import unknown
 from ...common.types import Array
 
 NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,;eE\s]*")
-_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
+GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
+FLAGS = dict.fromkeys(["true", "t", "yes"], 1.0) | dict.fromkeys(["false", "f", "no"], 0.0)
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,18 @@ class Table:
     #: The numbers of rows whose cells are all empty. They are not in `cells`.
     hollow: set[int]
     separator: str | None = None
+    #: Do the first rows have decimal commas?
+    decimal_commas: bool = False
 
-    @property
+    @classmethod
+    def of(cls, path: Path, cells: pd.DataFrame, header: list[str], *rest: Any) -> "Table":
+        """Without the columns that have neither a name nor a value."""
+        names = [name.strip() for name in header]
+        used = [bool(name) or _holds_something(cells.iloc[:, i]) for i, name in enumerate(names)]
+        cells = cells.set_axis(names, axis=1)
+        return cls(path, cells if all(used) else cells.loc[:, used], *rest)
+
+    @cached_property
     def names(self) -> list[str]:
         return list(self.cells.columns)
 
@@ -39,7 +52,7 @@ class Table:
 
     def column(self, name: str) -> str:
         """The header that `name` means: itself, or else the only one that differs just in case."""
-        found = [n for n in self.names if n == name] or [
+        found = [name] * self._counts[name] or [
             n for n in self.names if n.casefold() == name.strip().casefold()
         ]
         if len(found) > 1:
@@ -47,6 +60,24 @@ class Table:
         if not found:
             raise ValueError(f"{self.path}: {unknown('column', name, self.names)}")
         return found[0]
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(self.names)
+
+    def labels(self, name: str) -> Array:
+        """Whole numbers as they are, and other cells as text in one case."""
+        cells = self.cells[self.column(name)]
+        return (cells if cells.dtype.kind in "iu" else self.text(name).str.casefold()).to_numpy()
+
+    def flags(self, name: str) -> Array:
+        """From true and false, or from numbers."""
+        if self.cells[self.column(name)].dtype.kind not in "fiu":
+            words = self.text(name).str.casefold().map(FLAGS)
+            if words.notna().any():
+                self.refuse(name, words.isna(), lambda cell: f"{cell!r} is not true or false")
+                return words.to_numpy(float)
+        return self.numbers(name)
 
     def text(self, name: str) -> pd.Series:
         cells = self.cells[self.column(name)]
@@ -57,8 +88,10 @@ class Table:
     def numbers(self, name: str, finite: bool = True) -> Array:
         """With `finite=False`, NaN, NA and Inf are values rather than errors."""
         cells = self.cells[self.column(name)]
-        if cells.dtype.kind in "fiu" and np.isfinite(cells).all():
-            return cells.to_numpy(float)
+        if cells.dtype.kind in "fiu":
+            values = cells.to_numpy(float, na_value=np.nan)
+            if not finite or np.isfinite(values).all():
+                return values
         text = self.text(name).str.replace("−", "-")
         why = "may have a thousands separator; save without one, and with one decimal mark"
         self.refuse(name, self._ambiguous(text), lambda cell: f"{cell!r} {why}")
@@ -79,11 +112,11 @@ class Table:
             return dots & text.str.fullmatch(NUMBER)
         if self.separator != ";":
             marked, mark = commas, ","
-        elif dots.all() and not self.cells.map(lambda cell: "," in cell).any(axis=None):
+        elif dots.all() and not self.decimal_commas:
             return commas  # all have a point, and nothing in the file has a decimal comma
         else:
             marked, mark = dots, r"\."
-        grouped = marked.any() and text[marked].str.fullmatch(_GROUPED % mark).all()
+        grouped = marked.any() and text[marked].str.fullmatch(GROUPED % mark).all()
         return marked & grouped
 
     def refuse(self, name: str, bad: Any, why: Callable[[str], str]) -> None:
@@ -94,3 +127,7 @@ class Table:
             raise ValueError(
                 f"{self.path}, row {self.cells.index[at]}, column {name!r}: {why(cell)}"
             )
+
+
+def _holds_something(column: pd.Series) -> bool:
+    return column.dtype.kind in "fiu" or bool((column.astype(str).str.strip() != "").any())

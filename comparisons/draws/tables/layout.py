@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .cells import NUMBER
+from .cells import GROUPED, NUMBER
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 #: Words that are data, and so cannot be the header under a title.
@@ -15,24 +15,51 @@ WORD_VALUES = {"h", "t", "head", "heads", "tail", "tails", "true", "false"}
 WORD_VALUES |= {"na", "n/a", "nan", "null", "none", "inf", "-", "?"}
 
 
-def comment_lines(lines: list[str]) -> dict[int, str]:
-    """Below the header a comment needs a space after its #, so that a row like #DIV/0! is kept."""
-    first = next((i for i, line in enumerate(lines) if not re.match(r"#|sep=.$|\s*$", line)), 0)
+def comments_above(lines: list[str]) -> int:
+    """How many lines come before the first that is neither a comment nor empty."""
+    first = next((i for i, line in enumerate(lines) if not is_preamble(line)), 0)
     if first and lines[first - 1].startswith("# ") and _is_number(lines[first]):
         first -= 1  # NumPy's savetxt writes its header as a comment
         lines[first] = lines[first][2:]
-    return {i + 1: line for i, line in enumerate(lines) if i < first or re.match(r"#(\s|$)", line)}
+    return first
+
+
+def is_preamble(line: str) -> bool:
+    return bool(re.match(r"#|sep=.$|\s*$", line))
+
+
+def is_comment(line: str) -> bool:
+    """Below the header a comment needs a space after its #, so that a row like #DIV/0! is kept."""
+    return line.startswith("#") and not line[1:2].strip()
+
+
+def has_decimal_commas(rows: list[list[str]]) -> bool:
+    return any("," in cell and _is_number(cell) for row in rows for cell in row)
+
+
+def unsettled_columns(rows: list[list[str]], mark: str) -> list[int]:
+    """Those in which no cell shows that `mark` is a decimal mark, and not one of thousands."""
+    grouped = re.compile(GROUPED % re.escape(mark))
+    return [
+        i
+        for i, column in enumerate(zip(*rows, strict=False))
+        if not any(mark in cell and not grouped.fullmatch(cell.strip()) for cell in column)
+    ]
 
 
 def split(lines: list[str], separator: str) -> list[list[str]]:
-    lines = [line.strip() if separator == " " else line for line in lines]
-    try:
-        rows = [
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines
-        ]
-    except csv.Error as error:
-        raise ValueError(f"this is not a table: {error}") from None
+    rows = [_cells(line, separator) for line in lines]
     return [_rejoined(row) if separator == "," else row for row in rows]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' not in line:
+        return line.split() if separator == " " else line.split(separator)
+    line = line.strip() if separator == " " else line
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # for a cell that is too long, which a wrong separator gives
+        return [line]
 
 
 def separator_of(lines: list[str]) -> str:
@@ -44,7 +71,7 @@ def _rejoined(cells: list[str]) -> list[str]:
     """Mend a header such as cov[1,2] that was written without quotes."""
     mended: list[str] = []
     for cell in cells:
-        if mended and re.search(r"\[[\d, ]+$", mended[-1]):
+        if mended and "[" in mended[-1] and re.search(r"\[[\d, ]+$", mended[-1]):
             mended[-1] += f",{cell}"
         else:
             mended.append(cell)
@@ -67,6 +94,10 @@ def _is_number(cell: Any) -> bool:
     return bool(NUMBER.fullmatch(str(cell).strip()))
 
 
+def _leading_blanks(row: list[str]) -> int:
+    return next((i for i, cell in enumerate(row) if cell.strip()), 0)
+
+
 def header_row(path: Path, rows: list[list[str]]) -> int:
     """The first row that is about as full as the rows below it, and is not itself data."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -79,9 +110,9 @@ def header_row(path: Path, rows: list[list[str]]) -> int:
     candidates = [
         i for i in range(first_data or len(rows) - 1) if not any(map(_is_number, rows[i]))
     ]
-    full = [i for i in candidates if filled[i] >= usual] or [
-        i for i in candidates if filled[i] == usual - 1
-    ][-1:]
+    # An index has no name, and pandas writes it first.
+    indexed = [i for i in candidates if filled[i] + max(_leading_blanks(rows[i]), 1) >= usual]
+    full = [i for i in candidates if filled[i] >= usual] or indexed[-1:]
     if not full:
         raise ValueError(f"{path} has no header: no row above the data names the columns")
     # With one column a title is as full as the header, and only its spaces give it away.

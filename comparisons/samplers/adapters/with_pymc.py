@@ -173,7 +173,8 @@ class Smc(_PyMC):
             idata = pm.sample_smc(
                 draws, chains=chains, random_seed=seed, model=self.model, **options
             )
-        run = Run(idata, sampling_seconds=time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        run = Run(idata, sampling_seconds=seconds, log_evidence=_log_evidence(idata, chains))
         return self.finish(run, idata["posterior"], seed, "SMC")
 
 
@@ -214,6 +215,12 @@ class Advi(_PyMC):
             coupled=True,
         )
         return self.finish(run, values, seed, self.method)
+
+
+def _log_evidence(idata: Any, chains: int) -> list[float]:
+    """PyMC has an entry for each stage of each chain, and all but the last are NaN."""
+    entries = idata["sample_stats"]["log_marginal_likelihood"].values.reshape(chains, -1)
+    return [float(np.nansum(np.hstack(list(stages)).astype(float))) for stages in entries]
 
 
 def predict(case: Case, posterior: Any, seed: int) -> Array:

@@ -9,6 +9,11 @@ class Fault(NamedTuple):
     #: A case that shows the fault.
     case: str
     summary: str
+    weighted: bool = False
+
+    @property
+    def driver(self) -> str:
+        return "gallery.weighted:Weighted" if self.weighted else "gallery.driver:Faulty"
 
 
 FAULTS = {
@@ -39,4 +44,9 @@ FAULTS = {
     "prior-predictive": Fault(1.0, "linear_regression", "A predictive drawn from the prior"),
     "marginal-predictive": Fault(1.0, "linear_regression", "A predictive drawn from its marginals"),
     "noiseless-predictive": Fault(1.0, "linear_regression", "A predictive without its noise"),
+    "forgotten-weight": Fault(1.0, "coin", "Importance sampling that forgets its weights", True),
+    "shrinkage": Fault(0.3, "gaussian_mean", "Nested sampling with a wrong shrinkage", True),
+    "understated-error": Fault(
+        2.0, "gaussian_mean", "Nested sampling that claims too small an error", True
+    ),
 }

@@ -5,7 +5,8 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 from exactzoo.comparisons import case, read_draws
-from exactzoo.comparisons.draws import from_table
+from exactzoo.comparisons.draws.formats import tables
+from exactzoo.comparisons.draws.record import Expected
 from exactzoo.comparisons.draws.tables.reading import read_table
 
 W = case("linear_regression").exact.sample((2, 6), 0)["w"]
@@ -119,16 +120,13 @@ def test_real_cmdstan_files(reference, cli, tmp_path):
     assert cli("check", "coin", "--draws", *files)[0] == 3
     assert cli("check", "coin_many_flips", "--draws", *files)[0] == 1
     for name in ("output_warmup1.csv", "output_no_warmup1.csv"):
-        assert from_table.variables(read_table(folder / "eight_schools" / name))["Z"]().shape == (
-            1,
-            100,
-            4,
-            6,
-        )
+        source = tables.read(read_table(folder / "eight_schools" / name))
+        assert source.draws(Expected({"Z": (4, 6)}, None), {}).shape == (1, 100)
     table = read_table(folder / "multidim_vars.csv")
-    assert_array_equal(
-        from_table.variables(table)["y_rep"]()[0, :, 3, 1, 2], table.numbers("y_rep.4.2.3")
-    )
+    y_rep = tables.read(table).draws(Expected({"y_rep": (5, 4, 3)}, None), {}).parameters["y_rep"]
+    assert_array_equal(y_rep[0, :, 3, 1, 2], table.numbers("y_rep.4.2.3"))
+    pathfinder = read_draws("coin", folder / "bernoulli-pathfinder.csv")
+    assert pathfinder["posterior"]["theta"].shape == (1, 1000)
     (tmp_path / "cut.csv").write_text("\n".join(files[0].read_text().splitlines()[:90]))
     with pytest.raises(ValueError, match=r"cut\.csv is cut short"):
         read_draws("coin", tmp_path / "cut.csv")

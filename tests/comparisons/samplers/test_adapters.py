@@ -7,7 +7,13 @@ import pytest
 from exactzoo.comparisons import assert_passes, case, cases, check_sampler, sampler_names
 
 APPROXIMATE = ["pymc-advi", "pymc-fullrank-advi", "blackjax-mclmc"]
-EXACT = [name for name in sampler_names() if name not in APPROXIMATE]
+#: With options that make a run short.
+NESTED = {
+    "dynesty": {"nlive": 100},
+    "ultranest": {"min_num_live_points": 100, "min_ess": 100},
+    "nautilus": {"n_live": 200, "n_networks": 0, "n_eff": 1000},
+}
+EXACT = [name for name in sampler_names() if name not in [*APPROXIMATE, *NESTED]]
 
 
 def run(name, sampler, **options):
@@ -111,3 +117,35 @@ def test_options_need_not_suit_the_run_that_compiles():
     starts = [{"theta": 0.0}] * 4
     assert run("gaussian_mean", "pymc-nuts", initvals=starts, max_draws=400, tune=50).draws == 400
     assert run("gaussian_mean", "pymc-nuts", init="mistyped").verdict == "error"
+
+
+@pytest.mark.parametrize("sampler", NESTED)
+def test_a_nested_sampler_has_its_draws_and_evidence_bounded(sampler, capfd):
+    """The budget is too small for a verdict on the evidence."""
+    before = np.random.get_state()[1].copy()  # noqa: NPY002
+    result = run("ordered_means", sampler, tolerance=0.25, max_draws=12_000, **NESTED[sampler])
+    assert result.verdict in ("pass", "inconclusive")
+    assert result.bound < 0.25
+    assert result.evidence["mean"] == pytest.approx(result.evidence["exact"], abs=0.5)
+    assert capfd.readouterr() == ("", "")
+    assert np.array_equal(np.random.get_state()[1], before)  # noqa: NPY002
+
+
+@pytest.mark.parametrize("sampler", [*NESTED, "blackjax-smc"])
+def test_an_improper_prior_is_not_applicable(sampler):
+    assert run("regression_flat", sampler).verdict == "not applicable"
+
+
+def test_pymc_s_smc_has_its_evidence_checked():
+    found = run("coin", "pymc-smc", tolerance=0.25, predictive=False).evidence
+    assert found["mean"] == pytest.approx(found["exact"], abs=0.2)
+
+
+def test_every_installed_sampler_can_be_named_on_the_command_line(cli):
+    words = ["check", "regression_flat", "--jobs=1", "--max-draws=100", "--json=run.json"]
+    assert cli(*words, *(f"--sampler={name}" for name in NESTED))[0] == 0
+
+
+@pytest.mark.slow
+def test_dynesty_passes_with_its_defaults():
+    assert_passes(run("gaussian_mean", "dynesty"))

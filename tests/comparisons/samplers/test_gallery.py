@@ -29,4 +29,4 @@ def test_each_fault_fails_and_its_twin_passes(seed):
             wrong[name] = faulty.message, twin.message
         named += faulty.slip in RIGHT[name]
     assert wrong == {}
-    assert named >= 13  # the usual count, less what chance takes from it
+    assert named >= 15  # the usual count, less what chance takes from it
