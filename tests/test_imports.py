@@ -46,7 +46,10 @@ GRAPH = {name: set(imports(path)) - sys.stdlib_module_names for name, path in MO
         ("analytic", ("numpy", "scipy", "analytic")),
         ("analytic.core", ("numpy", "scipy", "analytic.core")),
         ("models", ("numpy", "scipy", "pymc", "pytensor", "models")),
-        ("comparisons.stats", ("numpy", "scipy", "comparisons.stats", "comparisons.common")),
+        (
+            "comparisons.stats",
+            ("numpy", "scipy", "arviz_stats", "comparisons.stats", "comparisons.common"),
+        ),
     ],
 )
 def test_folders_import_only_what_they_may(folder, allowed):

@@ -158,7 +158,7 @@ class PositiveDefinite(Support):
 
 
 def _increasing(x: Array) -> Array:
-    return (np.diff(x) >= 0).all(-1, keepdims=True)
+    return np.asarray((np.diff(x) >= 0).all(-1, keepdims=True))
 
 
 def _first_fall(x: Array) -> str:
@@ -180,7 +180,7 @@ def _asymmetry(x: Array) -> Array:
 
 
 def _symmetric(x: Array) -> Array:
-    return (_asymmetry(x) <= ROUNDING).all((-2, -1), keepdims=True)
+    return np.asarray((_asymmetry(x) <= ROUNDING).all((-2, -1), keepdims=True))
 
 
 def _worst_asymmetry(x: Array) -> str:

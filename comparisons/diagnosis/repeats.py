@@ -10,6 +10,7 @@ from ..draws.record import Draws
 
 MIN_SHARE = 0.005  # of the rows. Fewer repeats than this change no error bar
 MIN_REPEATS = 10  # and fewer than this may be chance, in a short run
+ATOMS = 4  # two walls, a starting point, and one to spare
 CHANCE_MARGIN = 1.25  # rounded values repeat by chance, and those of a slow chain a little more
 CHANCE_ERRORS = 5  # standard errors in the count of such pairs
 CHANCE_DRAWS = 20_000  # exact draws that are rounded alike, to measure that chance
@@ -29,8 +30,8 @@ def find(reference: Reference, draws: Draws, live: Array, rng: np.random.Generat
     starts[:: draws.shape[1]] = True
     first = np.maximum.accumulate(np.where(starts, rows, 0))
     heads = np.flatnonzero(starts & live)
-    counts = np.unique_counts(marks[heads]).counts
-    if len(heads) - len(counts) < max(MIN_SHARE * len(heads), MIN_REPEATS):
+    counts = _without_atoms(np.unique_counts(marks[heads]).counts)
+    if counts.sum() - len(counts) < max(MIN_SHARE * len(heads), MIN_REPEATS):
         return Repeats(first, False)
     by_chance = _chance(reference, draws, rng) * len(heads) ** 2 / 2
     if _pairs(counts) <= CHANCE_MARGIN * by_chance + CHANCE_ERRORS * by_chance**0.5:
@@ -47,6 +48,15 @@ def are_copied_chains(repeats: Repeats, length: int) -> bool:
     of_another = by_chain // length != np.arange(len(by_chain))[:, None]
     in_step = np.diff(np.sort(by_chain, axis=0), axis=0) == 0
     return bool(in_step.sum() > of_another.sum() / 2)
+
+
+def _without_atoms(counts: Array) -> Array:
+    """A few values that keep coming back, among others that do not, are a fault such as clipping.
+    Resampling repeats many values, or leaves next to no others."""
+    if len(counts) <= ATOMS or counts.max() == 1:
+        return counts
+    rest = np.partition(counts, -ATOMS)[:-ATOMS]
+    return rest if rest.sum() > counts.sum() / 2 else counts
 
 
 def _fingerprints(values: Values) -> Array:

@@ -92,7 +92,7 @@ def precision_of(values: Values) -> Precision | None:
     if not values:
         return None
     glance = _spread(values, GLANCE)
-    short = (LONG.holds(glance) | _single(glance)).all(0)
+    short = np.asarray((LONG.holds(glance) | _single(glance)).all(0))
     if not short.any():
         return None
 

@@ -240,4 +240,4 @@ def _resolution(bound: Array) -> Array:
 
 def all_per_row(mask: Array) -> Array:
     """Over all axes but the first."""
-    return mask.all(tuple(range(1, mask.ndim)))
+    return np.asarray(mask.all(tuple(range(1, mask.ndim))))

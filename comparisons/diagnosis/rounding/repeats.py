@@ -19,7 +19,8 @@ def restore_chains(cells: Cells, stored: Array, proposals: int) -> Array:
     exact = cells.grid.round(cells.exact)
     same, chance = _same_as_last(stored), _same_as_last(exact[None])[0]
     repeats = _beyond_chance(same, chance).reshape(-1, width)
-    follows = _beyond_chance(same[..., parameters].all(-1), chance[:, parameters].all(-1))
+    all_same = np.asarray(same[..., parameters].all(-1))
+    follows = _beyond_chance(all_same, chance[:, parameters].all(-1))
     stored, follows = stored.reshape(-1, width), follows.ravel()
     heads = np.flatnonzero(~follows)
     ends = np.append(heads, len(stored))

@@ -173,3 +173,12 @@ def test_weights_as_a_coordinate_or_under_another_name(tmp_path):
     )
     with pytest.raises(ValueError, match="no variable 'nothing'"):
         read_draws(NORMAL, path, rename={"nothing": "weight"})
+
+
+@pytest.mark.parametrize("digits", [3, 16])
+def test_clipped_values_are_a_fault_and_not_a_heavy_particle(digits):
+    clipped = theta(np.clip(normal(4, 1000), -1.7, 1.7))["theta"].round(digits)
+    result = check_draws(NORMAL, {"theta": clipped})
+    assert (result.verdict, result.weights) == ("fail", {})
+    five = np.random.default_rng(9).choice(clipped[0, :5], (1, 4000))
+    assert check_draws(NORMAL, {"theta": five}).verdict == "inconclusive"

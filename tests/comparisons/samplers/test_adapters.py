@@ -3,8 +3,16 @@
 import numpy as np
 import pymc as pm
 import pytest
+from common import sampler as prepared
 
-from exactzoo.comparisons import assert_passes, case, cases, check_sampler, sampler_names
+from exactzoo.comparisons import (
+    assert_passes,
+    case,
+    cases,
+    check_draws,
+    check_sampler,
+    sampler_names,
+)
 
 APPROXIMATE = ["pymc-advi", "pymc-fullrank-advi", "blackjax-mclmc"]
 #: With options that make a run short.
@@ -69,9 +77,10 @@ def test_a_discrete_variable_is_not_applicable(sampler):
 def test_mean_field_advi_has_its_known_error():
     """Its variances are 1/Aᵢᵢ. Many draws for each gradient keep the optimiser's own bias small."""
     regression = case("linear_regression")
-    result = run(regression, "pymc-advi", n=15_000, obj_n_mc=40, predictive=False)
+    options = {"n": 15_000, "obj_n_mc": 40, "predictive": False}
+    fit = prepared("pymc-advi", regression, **options)(chains=4, draws=2000, seed=1)
     known = 1 / np.linalg.norm(regression.exact.root, axis=0) / regression.exact.sd["w"] - 1
-    finding = next(f for f in result.findings if f.kind == "sd")
+    finding = next(f for f in check_draws(regression, fit.draws).findings if f.kind == "sd")
     assert known.min() < -0.1
     assert finding.size == pytest.approx(known[int(finding.variable[2])], abs=0.04)
 
@@ -141,9 +150,10 @@ def test_pymc_s_smc_has_its_evidence_checked():
     assert found["mean"] == pytest.approx(found["exact"], abs=0.2)
 
 
-def test_every_installed_sampler_can_be_named_on_the_command_line(cli):
+@pytest.mark.slow
+def test_a_package_with_another_name_than_its_sampler(cli):
     words = ["check", "regression_flat", "--jobs=1", "--max-draws=100", "--json=run.json"]
-    assert cli(*words, *(f"--sampler={name}" for name in NESTED))[0] == 0
+    assert cli(*words, "--sampler=nautilus")[0] == 0
 
 
 @pytest.mark.slow

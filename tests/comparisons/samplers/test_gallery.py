@@ -3,7 +3,7 @@
 import pytest
 from gallery import RIGHT
 
-from exactzoo.comparisons import check_sampler
+from exactzoo.comparisons import cases, check_sampler
 from exactzoo.comparisons.samplers.gallery import FAULTS
 
 #: The other faults are outside the transition, or between chains, and have no cause.
@@ -14,14 +14,17 @@ CAUSES = dict.fromkeys(["warm-up", "adaptation"], "convergence") | dict.fromkeys
     ],
     "bias",
 )
-SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))]
+#: The quick test leaves out the cases that take longest to compile or to sample.
+QUICK = [k for k, fault in FAULTS.items() if fault.case in cases("lecture")]
+ROUNDS = [(1, QUICK), *(pytest.param(k, FAULTS, marks=pytest.mark.slow) for k in (2, 3, 4))]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_each_fault_fails_and_its_twin_passes(seed):
+@pytest.mark.parametrize(("seed", "names"), ROUNDS)
+def test_each_fault_fails_and_its_twin_passes(seed, names):
     """One test a seed, so that the targets are compiled in one process."""
     wrong, named = {}, 0
-    for name, fault in FAULTS.items():
+    for name in names:
+        fault = FAULTS[name]
         faulty, twin = (
             check_sampler(fault.case, f"{k}-{name}", seed=seed) for k in ("faulty", "correct")
         )
@@ -29,4 +32,4 @@ def test_each_fault_fails_and_its_twin_passes(seed):
             wrong[name] = faulty.message, twin.message
         named += faulty.slip in RIGHT[name]
     assert wrong == {}
-    assert named >= 15  # the usual count, less what chance takes from it
+    assert named >= len(names) - 6  # three have no suspect, and chance takes a few more

@@ -10,13 +10,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from exactzoo.comparisons import assert_passes, case, check_kernel, sampler_names
 from exactzoo.comparisons.samplers.adapters import pymc_kernel
-from exactzoo.comparisons.samplers.gallery import FAULTS, outputs
+from exactzoo.comparisons.samplers.gallery import FAULTS, kernels
 from exactzoo.comparisons.samplers.registry import resolve
 
 WITHOUT = ["nutpie", "pymc-smc", "pymc-advi", "pymc-fullrank-advi", "exact"]
+WITHOUT += ["blackjax-smc", "dynesty", "ultranest", "nautilus"]
 WITH = [name for name in sampler_names() if name not in WITHOUT]
 ENSEMBLES = ["emcee", "pymc-demetropolis", "correct-hastings"]
-GALLERY = [name for name in FAULTS if not hasattr(outputs, name.replace("-", "_"))]
+GALLERY = [name for name in FAULTS if hasattr(kernels, name.replace("-", "_"))]
 
 
 def slow_unless(quick, names):
