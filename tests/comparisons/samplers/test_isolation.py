@@ -155,6 +155,8 @@ def test_an_abandoned_thread_silences_no_one_else(caplog):
     assert [str(each.message) for each in shown] == caplog.messages == ["ours"]
 
 
+#: Eight whole runs of these would take minutes. test_adapters.py watches their global generator.
+NESTED = ["dynesty", "ultranest", "nautilus"]
 UNCHANGED = """
 import importlib.util, logging, os, sys, warnings
 import jax, numpy as np, pymc
@@ -196,7 +198,9 @@ assert not changed, changed
     [
         (False, ["blackjax-mclmc", "pymc-slice"]),
         pytest.param(True, ["numpyro-nuts"], marks=pytest.mark.slow),
-        pytest.param(False, sampler_names(), marks=pytest.mark.slow),
+        pytest.param(
+            False, [name for name in sampler_names() if name not in NESTED], marks=pytest.mark.slow
+        ),
     ],
 )
 def test_global_settings_are_unchanged(wide, names, tmp_path):

@@ -14,8 +14,8 @@ from exactzoo.comparisons.samplers.gallery import FAULTS, kernels
 from exactzoo.comparisons.samplers.registry import resolve
 
 WITHOUT = ["nutpie", "pymc-smc", "pymc-advi", "pymc-fullrank-advi", "exact"]
-WITHOUT += ["blackjax-smc", "dynesty", "ultranest", "nautilus"]
-WITH = [name for name in sampler_names() if name not in WITHOUT]
+WITHOUT += ["blackjax-smc", "dynesty", "ultranest"]
+WITH = [name for name in sampler_names() if name not in [*WITHOUT, "nautilus"]]
 ENSEMBLES = ["emcee", "pymc-demetropolis", "correct-hastings"]
 GALLERY = [name for name in FAULTS if hasattr(kernels, name.replace("-", "_"))]
 
