@@ -10,8 +10,10 @@ from ..diagnosis.wording import EVIDENCE
 from ..results.record import Finding
 from ..stats import log_evidence, sequential
 from ..stats.log_evidence import Errors, Outcome
-from ..stats.sequential import OutOfTime, Search
+from ..stats.sequential import SHORTER, OutOfTime, Search
 from .runner import Runner
+
+PLANNED = 48  # runs: the first look at which any error can be confirmed
 
 
 def judge(
@@ -27,10 +29,12 @@ def judge(
     while True:
         outcome = log_evidence.decide(_errors(runner), rate, search.tolerance)
         decided = outcome.verdict != "inconclusive" or draws.verdict == "fail"
-        if decided or search.draws_left < search.shortest:
+        # A small budget goes further in short runs.
+        size = int(np.clip(search.draws_left / PLANNED, search.first / SHORTER, search.shortest))
+        if decided or search.draws_left < size:
             return outcome
         try:
-            search.add_run(search.shortest)
+            search.add_run(max(size, 1))
         except OutOfTime:
             return replace(outcome, out_of_time=True)
 

@@ -34,7 +34,7 @@ def as_draws(
 
     places = [source, stats, held, *(getattr(group, "coords", {}) for group in (stats, held))]
     others = {k: place[k] for place in places for k in place if k not in parameters}
-    weighed_by = weights.name_among(k for k, x in others.items() if _could_weigh(x))
+    weighed_by = weights.name_among(k for k, x in others.items() if _could_weigh(k, x))
     if log_weights is not None:
         if weighed_by:
             raise ValueError(f"weights are given twice: as log_weights, and as {weighed_by}")
@@ -89,9 +89,9 @@ def as_estimates(log_evidence: Any, error: Any) -> Estimates | None:
     return Estimates(values[distinct], np.broadcast_to(errors, values.shape)[distinct])
 
 
-def _could_weigh(value: Any) -> bool:
+def _could_weigh(name: Any, value: Any) -> bool:
     """A mixture's `weights` have further axes."""
-    return not isinstance(value, Mapping) and np.ndim(value) in (1, 2)
+    return weights.name_among([name]) is not None and np.ndim(value) in (1, 2)
 
 
 def _variable(held: Mapping[Any, Any], name: str, shape: Shape) -> Array:

@@ -85,6 +85,15 @@ class Errors:
             found += ["error"] if distances.mean() - margin > 1 else []
         return found
 
+    def far_from_their_claims(self, rate: float) -> bool:
+        """Are all the runs off to one side, by many times the error that they claim? That needs few
+        runs: Chebyshev's inequality gives each a p-value, and Fisher's method joins them."""
+        if self.claimed is None or np.ptp(np.sign(self.made)):
+            return False
+        sd = UNDERSTATED * np.maximum(self.claimed, ROUNDING)
+        distances = np.maximum((np.abs(self.made) - sd**2 / 2) / sd, 1)
+        return bool(special.chdtrc(2 * len(self), 4 * np.log(distances).sum()) < rate)
+
     def allowed(self, tolerance: float) -> float:
         """The bias that a pass must rule out: about as much as one run's noise."""
         return float(np.clip(self.sd, tolerance, LOOSEST * tolerance))
@@ -118,7 +127,10 @@ def decide(errors: Errors, rate: float, tolerance: float) -> Outcome:
     least = confirmation.least_runs(rate, 1, coupled=False)
     for look, runs in enumerate(itertools.takewhile(lambda n: n <= len(errors), looks()), 1):
         seen, risk = errors.first(runs), FALSE_PASS * share(look)
-        if runs >= least and (alarms := seen.alarms(rate * share(look))):
+        level = rate * share(look) / 2
+        if seen.far_from_their_claims(level):
+            return Outcome("fail", errors, ["bias"])
+        if runs >= least and (alarms := seen.alarms(level)):
             return Outcome("fail", errors, alarms)
         suspects = errors.alarms(max(SCREEN, rate))
         passes = not suspects and seen.passes(tolerance, risk)

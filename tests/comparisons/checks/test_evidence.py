@@ -53,8 +53,17 @@ def test_an_understated_error_fails_and_an_overstated_one_is_shown():
         assert "error claimed" in report
 
 
+def test_a_bias_far_beyond_the_claimed_error_needs_few_runs():
+    result = check(bias=-3, claimed=0.1)
+    assert (result.verdict, result.evidence["runs"] <= 16) == ("fail", True)
+
+
+def test_a_small_budget_is_spent_on_short_runs():
+    assert check(bias=1, max_draws=30_000).verdict == "fail"
+
+
 def test_too_few_runs_are_inconclusive():
-    result = check(bias=1, max_draws=30_000)
+    result = check(bias=1, max_draws=8000)
     assert (result.verdict, "Suspected" in result.message) == ("inconclusive", True)
 
 
