@@ -22,6 +22,7 @@ MIN_EFFECTIVE = 100  # with fewer in a run, the bias of dividing by the weights'
 UNEVEN = 4  # times fewer effective draws than particles. Otherwise the run is only short
 HEAVY = 5  # times the usual weight. If the largest is less, the shape of their tail is harmless
 MAX_TAIL = 0.5  # Pareto's k. From here on, the weights have no variance
+SAFE_TAIL = 0.25  # below this they have a fourth moment, so a run shows their variance well
 MAX_UNSEEN = 20  # for one such run, among others whose k is lower
 
 
@@ -106,8 +107,9 @@ class Weights:
     @property
     def unseen(self) -> float:
         """A factor on the variance that a run shows, for the larger weights that it has missed.
-        A Pareto tail's variance grows as 1 / (1 − 2k)."""
-        return 1 / float(np.clip(1 - self.spread.tail / MAX_TAIL, 1 / MAX_UNSEEN, 1))
+        Like a Pareto tail's variance, it grows as 1 / (1 − 2k)."""
+        room = (MAX_TAIL - self.spread.tail) / (MAX_TAIL - SAFE_TAIL)
+        return 1 / float(np.clip(room, 1 / MAX_UNSEEN, 1))
 
     @property
     def tau(self) -> float:
