@@ -28,6 +28,7 @@ FIRST_CHAINS = 4000
 MAX_BATCH_VALUES = 1 << 21
 PILOT_CHAINS = 1000
 FORGOTTEN = 0.2  # steps are added until no more than this is remembered of the start
+TOGETHER = 10  # rows for each effective draw. Independent rows have 1
 PATIENCE = 32  # steps before a kernel can be given up on
 
 
@@ -130,6 +131,12 @@ def _test(chains: Chains, pilot: Pilot, settings: dict[str, Any]) -> Conclusion:
     conclusion = conclude(outcome, settings["tolerance"], shown)
     if outcome.verdict == "fail":
         return frame.with_slip(conclusion, chains.case, chains.kept.draws)
+    if outcome.verdict == "inconclusive" and moves and outcome.assessment.tau > TOGETHER:
+        message = (
+            "The rows of a batch move together: batches differ as if each "
+            f"{outcome.assessment.tau:,.0f} rows were one. Give each row its own random numbers."
+        )
+        return replace(conclusion, message=message, draws_needed=None)
     if moves:
         return conclusion
     message = (

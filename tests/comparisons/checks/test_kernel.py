@@ -88,3 +88,16 @@ def test_a_pymc_step_as_a_class_or_an_instance():
         instance = pm.Slice()
     for step in (pm.Metropolis, instance):
         assert_passes(check_kernel("gaussian_mean", step, seed=1, tolerance=0.2))
+
+
+def test_one_proposal_for_the_whole_batch_is_named():
+    def step(x, target, rng):
+        new = x + rng.standard_normal()
+        accepted = np.log(rng.random(len(x))) < target.logp(new) - target.logp(x)
+        return np.where(accepted[:, None], new, x)
+
+    result = check_kernel("gaussian_mean", step, seed=1, max_draws=60_000)
+    assert (result.verdict, "rows of a batch move together" in result.message) == (
+        "inconclusive",
+        True,
+    )

@@ -165,5 +165,7 @@ def test_the_gallerys_kernels_keep_only_the_faults_of_a_transition(fault):
     kernels = [new_run(chosen, f"{kind}-{fault}", 32).kernel for kind in ("faulty", "correct")]
     steps = 20 if fault == "one-coordinate" else None  # hundreds, in 100 dimensions, take minutes
     faulty, correct = (check_kernel(chosen, k, seed=1, steps=steps).verdict for k in kernels)
-    assert faulty == ("pass" if fault in ("warm-up", "adaptation") else "fail")
+    # With shared randomness each row alone stays exact, so the transition is not shown wrong.
+    others = {"warm-up": "pass", "adaptation": "pass", "shared-randomness": "inconclusive"}
+    assert faulty == others.get(fault, "fail")
     assert correct == "pass"
