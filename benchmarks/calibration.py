@@ -16,27 +16,27 @@ NOMINAL = 0.01
 DIMENSIONS = (1, 3, 30, 300)
 
 
-def _grid(title, kinds, dimensions, rng, runs):
+def grid(title, kinds, dimensions, rng, runs, assess=chains.assess, label="chains"):
     def row(kind):
         cells, trusted = [], []
         for d in dimensions:
             count = runs if d < 100 else runs // 4
-            seen = (chains.assess(kind(rng, d)) for _ in range(count))
+            seen = (assess(kind(rng, d)) for _ in range(count))
             alarms, held = np.sum([(bool(s.alarms(NOMINAL)), s.trusted) for s in seen], axis=0)
             cells.append(rate(alarms, count))
             trusted.append(held / count)
         return [kind.__name__.replace("_", " "), *cells, f"{min(trusted):.0%}"]
 
-    header = ["chains", *(f"d = {d}" for d in dimensions), "least share trusted"]
+    header = [label, *(f"d = {d}" for d in dimensions), "least share trusted"]
     table(f"{title}, % of {runs:,} runs at a nominal 1%", header, map(row, kinds))
 
 
 def false_alarms(rng, runs):
-    _grid("False alarms", chains.KINDS[:6], DIMENSIONS, rng, runs)
+    grid("False alarms", chains.KINDS[:6], DIMENSIONS, rng, runs)
 
 
 def awkward_chains(rng, runs):
-    _grid(
+    grid(
         "False alarms on other chains",
         [*chains.KINDS[6:], chains.very_slow, *chains.HIDDEN_SLOWNESS[:2], chains.light_proposals],
         DIMENSIONS[:3],

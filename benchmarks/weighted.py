@@ -3,6 +3,7 @@
 import chains
 import numpy as np
 import particles
+from calibration import NOMINAL, grid
 from common import rate, table
 from common import sampler as prepared
 from power import LIMIT
@@ -14,7 +15,6 @@ from exactzoo.comparisons.diagnosis.intake import take
 from exactzoo.comparisons.draws.from_memory import as_draws
 from exactzoo.comparisons.stats import log_evidence, sequential
 
-NOMINAL = 0.01
 #: Each real sampler, its case, and any options. nautilus's defaults take ten times as long.
 REAL = [
     ("dynesty", "linear_regression", {}),
@@ -26,20 +26,11 @@ REAL = [
 
 
 def weighted_false_alarms(rng, runs):
-    count = runs // 4
+    def assess(made):
+        return particles.assess(*made, rng)
 
-    def row(kind):
-        cells, trusted = [], []
-        for d in (1, 3, 10):
-            seen = (particles.assess(*kind(rng, d), rng) for _ in range(count))
-            alarms, held = np.sum([(bool(s.alarms(NOMINAL)), s.trusted) for s in seen], axis=0)
-            cells.append(rate(alarms, count))
-            trusted.append(held / count)
-        return [kind.__name__.replace("_", " "), *cells, f"{min(trusted):.0%}"]
-
-    header = ["particles", "d = 1", "d = 3", "d = 10", "least share trusted"]
-    title = f"False alarms on particles, % of {count:,} runs at a nominal 1%"
-    table(title, header, map(row, particles.KINDS + particles.UNEVEN))
+    kinds = particles.KINDS + particles.UNEVEN
+    grid("False alarms on particles", kinds, (1, 3, 10), rng, runs // 4, assess, "particles")
 
 
 def weighted_power(rng, runs):

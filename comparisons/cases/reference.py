@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...analytic.core.posterior import element_names
+from ...analytic.core.posterior import Posterior, element_names
 from ..common.types import Array, Shape, Values
 from ..draws.record import NEW
 from ..stats.evidence import LEVELS, Marginals
@@ -66,10 +66,20 @@ class Reference:
     def percentiles(self) -> Array:
         return self.quantiles(PERCENTILES)
 
+    @property
+    def continuous(self) -> list[str]:
+        """The variables that are not whole numbers."""
+        return [name for name, support in self.supports.items() if not support.discrete]
+
+    @cached_property
+    def prior(self) -> Posterior | None:
+        """None if it is improper, or has no formula."""
+        return self._family.prior(self._arguments) if self._family else None
+
     @cached_property
     def heights(self) -> dict[str, Callable[[Values], Array]]:
         """What a nested sampler may climb, as logs. Under a flat prior they are the same."""
-        prior = self._family.prior(self._arguments) if self._family else None
+        prior = self.prior
         if prior is None:
             return {"likelihood": self.exact.logpdf}
 

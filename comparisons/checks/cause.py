@@ -95,6 +95,7 @@ def _cause(
     chains = Chains(runner.case, runner.kernel, seed, runner.clock, runner.predictive)
     x = chains.start(max(int(failure.chains), chains.least))
     first, remembered, done = chains.whiten(x), 1.0, 0
+    far_enough = EXPLORED * _explored(runner)
     level = settings["false_alarm_rate"] / (2 * LOOKS)
     for steps in (2**look for look in range(LOOKS)):
         if steps * len(x) > work:
@@ -106,7 +107,7 @@ def _cause(
         # What is still remembered may be a slow part, such as the choice of a mode, in which a
         # fault has yet to show. Such chains run as long, and as far, as the sampler's did.
         last = chains.whiten(x)
-        as_far = np.all(np.mean((last - first) ** 2, axis=0) / 2 >= EXPLORED * _explored(runner))
+        as_far = np.all(np.mean((last - first) ** 2, axis=0) / 2 >= far_enough)
         finished = remembered < FADING or (steps >= min(runner.longest, MAX_STEPS) and as_far)
         remembered = memory(first, last)
         if finished and _ruled_out(failure, seen, shown=1 - min(remembered, MOVED)):

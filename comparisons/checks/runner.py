@@ -58,7 +58,10 @@ class Runner:
         self._returned_chains = chains
         self._parts: dict[str, bool] = {}
         self._openings: set[bytes] = set()
-        self.predictive = False
+
+    @property
+    def predictive(self) -> bool:
+        return self._parts.get(NEW, False)
 
     def prepare(self) -> None:
         start, adapter = time.perf_counter(), self.sampler.adapter
@@ -99,7 +102,6 @@ class Runner:
         draws = replace(draws, coupled=bool(run.coupled), log_evidence=estimates)
         self._require_same_parts(draws)
         self._returned_chains = max(draws.shape[0], self.chains)
-        self.predictive = draws.predictions is not None
         return draws
 
     def _require_same_parts(self, draws: Draws) -> None:

@@ -79,8 +79,7 @@ def _chance(reference: Reference, draws: Draws, rng: np.random.Generator) -> flo
     """That two exact draws are equal, once they are stored as these were."""
     size = min(draws.size, CHANCE_DRAWS)
     exact = reference.columns(reference.sample((size,), rng))
-    continuous = [name for name, support in reference.supports.items() if not support.discrete]
-    if precision := draws.precision(continuous):
+    if precision := draws.precision(reference.continuous):
         exact = precision.grid(reference.shapes).round(exact)
     marks = _fingerprints({"": exact[None, :, ~reference.is_new]})
     return _pairs(np.unique_counts(marks).counts) / (size**2 / 2)

@@ -33,20 +33,21 @@ def as_draws(
     predictions = None if predictive is None else _predictions(expected, predictive)
 
     places = [source, stats, held, *(getattr(group, "coords", {}) for group in (stats, held))]
-    others = {k: place[k] for place in places for k in place if k not in parameters}
-    weighed_by = weights.name_among(k for k, x in others.items() if _could_weigh(k, x))
+    homes = {k: place for place in places for k in place if k not in parameters}
+    weighed_by = weights.name_among(k for k, home in homes.items() if _could_weigh(k, home))
     if log_weights is not None:
         if weighed_by:
             raise ValueError(f"weights are given twice: as log_weights, and as {weighed_by}")
         log_weights = weights.as_log_weights("log_weights", _array("log_weights", log_weights))
     elif weighed_by:
-        log_weights = weights.as_log_weights(weighed_by, _array(weighed_by, others[weighed_by]))
+        given = homes[weighed_by][weighed_by]
+        log_weights = weights.as_log_weights(weighed_by, _array(weighed_by, given))
 
     passed_over = (
         source.get("unused", []) if isinstance(source, dict) and held is not source else []
     )
     unused = [str(k) for k in held if k not in (*parameters, *DIVERGING, NEW, weighed_by)]
-    unused += [name for name in EVIDENCE if name in others and name not in held]
+    unused += [name for name in EVIDENCE if name in homes and name not in held]
     unused += [NEW] if found is not None and predictions is None else []
     flags = (arguments.floats(name, stats[name]) for name in DIVERGING if name in stats)
     attrs = getattr(held, "attrs", {})
@@ -89,9 +90,9 @@ def as_estimates(log_evidence: Any, error: Any) -> Estimates | None:
     return Estimates(values[distinct], np.broadcast_to(errors, values.shape)[distinct])
 
 
-def _could_weigh(name: Any, value: Any) -> bool:
+def _could_weigh(name: Any, home: Any) -> bool:
     """A mixture's `weights` have further axes."""
-    return weights.name_among([name]) is not None and np.ndim(value) in (1, 2)
+    return weights.name_among([name]) is not None and np.ndim(home[name]) in (1, 2)
 
 
 def _variable(held: Mapping[Any, Any], name: str, shape: Shape) -> Array:

@@ -122,20 +122,21 @@ class Outcome:
 
 def decide(errors: Errors, rate: float, tolerance: float) -> Outcome:
     """Looks at the first 4 runs, the first 8, and so on. Any can fail, and the last can pass."""
-    outcome = Outcome("inconclusive", errors)
+    sizes = list(itertools.takewhile(lambda runs: runs <= len(errors), looks()))
+    if not sizes:
+        return Outcome("inconclusive", errors)
     # Fewer runs than this could all miss a rare, large estimate too often.
     least = confirmation.least_runs(rate, 1, coupled=False)
-    for look, runs in enumerate(itertools.takewhile(lambda n: n <= len(errors), looks()), 1):
+    for look, runs in enumerate(sizes, 1):
         seen, risk = errors.first(runs), FALSE_PASS * share(look)
         level = rate * share(look) / 2
         if seen.far_from_their_claims(level):
             return Outcome("fail", errors, ["bias"])
         if runs >= least and (alarms := seen.alarms(level)):
             return Outcome("fail", errors, alarms)
-        suspects = errors.alarms(max(SCREEN, rate))
-        passes = not suspects and seen.passes(tolerance, risk)
-        outcome = Outcome("pass" if passes else "inconclusive", errors, suspects, seen.bound(risk))
-    return outcome
+    suspects = errors.alarms(max(SCREEN, rate))
+    passes = not suspects and seen.passes(tolerance, risk)
+    return Outcome("pass" if passes else "inconclusive", errors, suspects, seen.bound(risk))
 
 
 def looks() -> Iterator[int]:

@@ -10,6 +10,7 @@ Nothing in a set of particles says how they were made, so all are allowed this m
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,8 @@ class Spread(NamedTuple):
         return self.too_few or self.tail > MAX_TAIL
 
 
-class Volumes(NamedTuple):
+@dataclass(frozen=True)
+class Volumes:
     """For each row."""
 
     #: From 0 to `LEVELS`: the mass that has a lower likelihood.
@@ -66,18 +68,22 @@ class Volumes(NamedTuple):
     #: Δ, with a random sign, so that its variance adds to that of any sum over rows.
     error: Array
 
-    @property
+    @cached_property
     def below(self) -> Array:
         return np.minimum(self.level.astype(int), LEVELS - 1)
 
     def noise(self, adder: sparse.csc_array, centred_levels: Array) -> Array:
         """Σ ΔT over the rows that `adder` sums, from each level's Σ w(f − mean)."""
         above = np.vstack([centred_levels[::-1].cumsum(0)[::-1], 0 * centred_levels[:1]])
+        return (adder @ self._interpolator) @ above
+
+    @cached_property
+    def _interpolator(self) -> sparse.csc_array:
+        """From T at the levels' edges to each row's ΔT."""
         rows, past = np.arange(len(self.level)), self.level - self.below
         shares = np.concatenate([1 - past, past]) * np.tile(self.error, 2)
         places = np.tile(rows, 2), np.concatenate([self.below, self.below + 1])
-        interpolate = sparse.csc_array((shares, places), (len(rows), LEVELS + 1))
-        return (adder @ interpolate) @ above
+        return sparse.csc_array((shares, places), (len(rows), LEVELS + 1))
 
 
 @dataclass(frozen=True)

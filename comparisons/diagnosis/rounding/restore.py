@@ -38,8 +38,7 @@ def restore(
 
     Values that are not finite, or whose cell misses the support, stay as they are.
     """
-    continuous = [name for name, support in reference.supports.items() if not support.discrete]
-    precision = draws.precision(continuous)
+    precision = draws.precision(reference.continuous)
     if precision is None:
         return draws, None
 
@@ -58,7 +57,7 @@ def restore(
             return draws, rounding
 
     values = named_views(reference, points)
-    values = draws.named | {name: values[name] for name in continuous}
+    values = draws.named | {name: values[name] for name in reference.continuous}
     parameters = {name: values[name] for name in draws.parameters}
     return replace(draws, parameters=parameters, predictions=values.get(NEW)), rounding
 

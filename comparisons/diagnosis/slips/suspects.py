@@ -90,7 +90,7 @@ def _models(scene: Scene) -> Iterator[Suspect]:
     for words, arguments in family.slips(case.arguments):
         shown = f"a model in which {words}"
         yield Suspect("misread-scale", shown, partial(solved, arguments))
-    if not (prior := family.prior(case.arguments)):
+    if not (prior := scene.reference.prior):
         return
     shown = "the posterior with its prior"
     yield Suspect("dropped-prior", f"{shown} left out", weigh=_times(-1, prior.logpdf))

@@ -23,7 +23,6 @@ class Steps(NamedTuple):
     draw: Array
     #: Of the chains.
     labels: list[str]
-    draw_column: str | None = None
 
 
 def find(table: Table, wanted: tuple[str, ...]) -> str | None:
@@ -42,12 +41,12 @@ def of(table: Table, stacked: bool = True) -> Steps:
         return _labelled(*pair)
     draw = table.numbers(draw_column) if draw_column else np.arange(len(table.cells))
     if chain_column:
-        return _labelled(table.labels(chain_column), draw)._replace(draw_column=draw_column)
+        return _labelled(table.labels(chain_column), draw)
     if not draw_column:
         _require_no_lost_row(table)
         draw = next(filter(_starts_again, _index_columns(table)), draw)
     chain = np.cumsum(draw == draw[0]) if stacked else np.ones(len(draw), int)
-    return _labelled(chain, draw)._replace(draw_column=draw_column)
+    return _labelled(chain, draw)
 
 
 def _labelled(chain: Array, draw: Array) -> Steps:

@@ -14,6 +14,7 @@ from blackjax.smc import extend_params, resampling
 from ...cases.case import Case
 from ..contract import Run, require_continuous
 from ..particles import Particles, as_run, require_prior_draws
+from .with_jax import new_key
 
 STEP = 0.5  # in the particles' sds, in one dimension. It shrinks as the fourth root of their number
 LEAPFROGS = 4
@@ -42,7 +43,7 @@ class Smc:
         x = self.target.from_unit_cube(rng.random((self.particles, self.target.dim)))
         state, log_evidence = blackjax.adaptive_tempered_smc.init(jnp.asarray(x)), 0.0
         for _ in range(MAX_STAGES):
-            state, info = self._stage(jax.random.PRNGKey(rng.integers(2**62)), state)
+            state, info = self._stage(new_key(rng), state)
             log_evidence += float(info.log_likelihood_increment)
             if not state.tempering_param < 1:
                 with np.errstate(divide="ignore"):

@@ -50,11 +50,11 @@ class InStretches(ABC):
         starts = self.target.initial + rng.uniform(-1, 1, (chains, self.target.dim))
         stretches = []
         with jax.enable_x64(True):
-            states = jax.block_until_ready([self._warm_up(_key(rng), x) for x in starts])
+            states = jax.block_until_ready([self._warm_up(new_key(rng), x) for x in starts])
             warm = time.perf_counter()
             for state in states:
                 for _ in range(math.ceil(draws / STRETCH)):
-                    state, output = self._advance(_key(rng), state)
+                    state, output = self._advance(new_key(rng), state)
                     stretches.append(output)
         x, gradients, diverged = (
             np.concatenate(part).reshape(chains, -1, *part[0].shape[1:])[:, :draws]
@@ -76,11 +76,11 @@ class InStretches(ABC):
         blocks = np.resize(np.asarray(x, float), (math.ceil(len(x) / BLOCK), BLOCK, target.dim))
         with jax.enable_x64(True):
             moved = [
-                self._transitions(jax.random.split(_key(rng), BLOCK), block, state)
+                self._transitions(jax.random.split(new_key(rng), BLOCK), block, state)
                 for block in blocks
             ]
         return np.concatenate(moved)[: len(x)]
 
 
-def _key(rng: np.random.Generator) -> Any:
+def new_key(rng: np.random.Generator) -> Any:
     return jax.random.PRNGKey(rng.integers(2**62))
