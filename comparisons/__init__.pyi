@@ -1,8 +1,11 @@
 from .cases.case import Case as Case
 from .cases.catalogue import cases as cases
 from .cases.export import export as export
+from .cases.solving.refusal import Unsolvable as Unsolvable
 from .cases.zoo import case as case
 from .cases.zoo import read_draws as read_draws
+from .checks.calibration import check_calibration as check_calibration
+from .checks.consistency import check_consistency as check_consistency
 from .checks.draws import check_draws as check_draws
 from .checks.kernel import check_kernel as check_kernel
 from .checks.model import check_model as check_model

@@ -8,7 +8,8 @@ from exactzoo import comparisons
 from exactzoo.comparisons.cases.reference import Reference
 from exactzoo.comparisons.samplers.adapters.with_pymc import predict
 from exactzoo.comparisons.targets.densities import Densities
-from exactzoo.comparisons.targets.with_pymc import INTERPRETED, PyMCTarget
+from exactzoo.comparisons.targets.interpreted import INTERPRETED
+from exactzoo.comparisons.targets.with_pymc import PyMCTarget
 
 RATE = 1e-7  # of each statistical assertion, for any seed
 

@@ -1,7 +1,8 @@
 """What every exact posterior offers."""
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,22 +14,21 @@ from .supports import REAL, Support
 from .types import Array, Seed, Shape, Values
 
 
-def element_names(name: str, shape: Shape) -> list[str]:
-    """`theta`, or `w[0]`, `w[1]`, ..., in C order."""
-    return [f"{name}[{','.join(map(str, i))}]" if i else name for i in np.ndindex(shape)]
+def element_names(name: str, shape: Shape, coords: Sequence[Sequence[str]] = ()) -> list[str]:
+    """`theta`, or `w[0]`, `w[1]`, ..., in C order. `coords` has the labels along each axis."""
+    places = itertools.product(*(coords or [list(map(str, range(size))) for size in shape]))
+    return [f"{name}[{','.join(place)}]" if place else name for place in places]
 
 
 def as_shape(shape: int | Shape) -> Shape:
     return tuple(int(n) for n in arguments.whole_numbers("shape", np.atleast_1d(shape)))
 
 
-def moment(marginal: Marginal, order: int, tail_index: float) -> Array:
+def moment(marginal: Marginal, order: int, tail_index: Array | float) -> Array:
     """The mean (order 1) or the sd (order 2). One that does not exist is NaN or infinite."""
-    if order < tail_index:
-        return marginal.mean() if order == 1 else marginal.std()
-    missing = np.inf if tail_index > 1 else np.nan
     with np.errstate(all="ignore"):
-        return np.full(np.shape(marginal.mean()), missing)[()]
+        found = marginal.mean() if order == 1 else marginal.std()
+    return np.where(order < tail_index, found, np.where(tail_index > 1, np.inf, np.nan))[()]
 
 
 def quantiles(marginal: Marginal, q: ArrayLike, ndim: int) -> Array:
@@ -49,7 +49,10 @@ class Posterior(ABC):
     #: Variables that are not listed range over the reals.
     supports: Mapping[str, Support] = {}
     #: Moments of this order and above do not exist. Variables that are not listed have them all.
-    tail_index: Mapping[str, float] = {}
+    tail_index: Mapping[str, Array | float] = {}
+    #: The names of a variable's axes, and the labels along each. Others go by position.
+    dims: Mapping[str, tuple[str, ...]] = {}
+    coords: Mapping[str, Sequence[Sequence[str]]] = {}
 
     @cached_property
     def mean(self) -> Values:
@@ -66,7 +69,11 @@ class Posterior(ABC):
     @property
     def coordinates(self) -> list[str]:
         """The element that each whitened coordinate stands for."""
-        return [e for name, shape in self.shapes.items() for e in element_names(name, shape)]
+        return [label for name in self.shapes for label in self.elements(name)]
+
+    def elements(self, name: str) -> list[str]:
+        """The label of each of a variable's elements, as results show it."""
+        return element_names(name, self.shapes[name], self.coords.get(name, ()))
 
     def support(self, name: str) -> Support:
         return self.supports.get(name, REAL)
@@ -74,6 +81,11 @@ class Posterior(ABC):
     def quantile(self, q: ArrayLike) -> Values:
         """Marginal quantiles, each of shape `q.shape + variable.shape`."""
         return {k: quantiles(m, q, len(self.shapes[k])) for k, m in self.marginals.items()}
+
+    def element_quantile(self, name: str, element: int, q: Array) -> Array:
+        """For a vector of levels, and one element of a variable, counted in C order."""
+        found = quantiles(self.marginals[name], q, len(self.shapes[name]))
+        return found.reshape(len(q), -1)[:, element]
 
     def sample(self, shape: int | Shape = (), rng: Seed = None) -> Values:
         """Independent exact draws, each of shape `shape + variable.shape`."""

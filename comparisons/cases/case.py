@@ -65,7 +65,8 @@ class Case:
     @property
     def expected(self) -> Expected:
         """What a source of draws must hold."""
-        return Expected(self.exact.shapes, self.predictive.read if self.predictive else None)
+        read = self.predictive.read if self.predictive else None
+        return Expected(self.exact.shapes, read, self.exact.dims, self.exact.coords)
 
     def once(self, key: object, build: Callable[[], T]) -> T:
         """`build()`, kept with this case. For a sampler, that lasts until its check ends."""

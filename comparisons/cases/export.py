@@ -16,16 +16,20 @@ from ..stats.evidence import LEVELS
 from .case import Case
 from .catalogue import ENTRIES
 from .families import FAMILIES
+from .family import Family
 from .reference import Reference
-from .zoo import as_case
+from .zoo import CaseLike, as_case
 
 MAX_VALUES = 100_000_000
 
 
 def export(
-    case: Case | str, folder: str | os.PathLike[str], *, draws: int = 4000, seed: int = 0
+    case: CaseLike, folder: str | os.PathLike[str], *, draws: int = 4000, seed: int = 0
 ) -> list[Path]:
-    """Write data.json, model.md, exact.json and exact_draws.csv. Nothing else is overwritten."""
+    """Write data.json, model.md, exact.json and exact_draws.csv. Nothing else is overwritten.
+
+    A case that has no family, such as a solved model, gets the last two.
+    """
     case, folder = as_case(case), Path(folder)
     reference = Reference.of(case, case.predictive is not None)
     draws = arguments.count("draws", draws)
@@ -33,10 +37,12 @@ def export(
         raise ValueError(
             f"draws is {draws:,}, and the limit is {MAX_VALUES // len(reference.labels):,}"
         )
-    data = _stan_data(case)
-    files = {
-        folder / "data.json": json.dumps(data) + "\n",
-        folder / "model.md": _description(case, data),
+    files = {}
+    if case.family:
+        data = _stan_data(case, FAMILIES[case.family])
+        files[folder / "data.json"] = json.dumps(data) + "\n"
+        files[folder / "model.md"] = _description(case, data)
+    files |= {
         folder / "exact.json": json.dumps(_summaries(case), indent=1) + "\n",
         folder / "exact_draws.csv": _draws(case, draws, chosen_seed(seed)),
     }
@@ -53,11 +59,8 @@ def export(
     return list(files)
 
 
-def _stan_data(case: Case) -> dict[str, Any]:
+def _stan_data(case: Case, family: Family) -> dict[str, Any]:
     """Every argument, defaults included, with the sizes that Stan must declare first."""
-    if case.family is None:
-        raise ValueError(f"{case.name} has no family, so its data and its model are not known")
-    family = FAMILIES[case.family]
     call = inspect.signature(family.solve).bind(**case.arguments)
     call.apply_defaults()
     given = {

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ... import analytic
-from . import table_forms
 from .family import Family
+from .tabular import forms
 
 _Y = {"N": ("y", 0)}
 _X = {"N": ("X", 0), "D": ("X", 1)}
@@ -31,30 +31,30 @@ _ALL = [
         _Y,
         integers=("n_new",),
         scales=("noise_sd", "prior_sd"),
-        form=table_forms.MEAN,
+        form=forms.MEAN,
     ),
     Family(
         analytic.coin,
         {"N": ("flips", 0)},
         integers=("flips", "n_new"),
         new_size=attrgetter("flips"),
-        form=table_forms.COIN,
+        form=forms.COIN,
     ),
     Family(
         analytic.linear_regression,
         _X,
         in_full=_PRIOR,
         scales=("noise_sd", "prior_cov"),
-        form=table_forms.KNOWN_NOISE,
+        form=forms.KNOWN_NOISE,
     ),
     Family(
         analytic.linear_regression_unknown_noise,
         _X,
         in_full=_PRIOR,
         scales=("prior_cov",),
-        form=table_forms.UNKNOWN_NOISE,
+        form=forms.UNKNOWN_NOISE,
     ),
-    Family(analytic.poisson_rate, _COUNTS, integers=("counts", "n_new")),
+    Family(analytic.poisson_rate, _COUNTS, integers=("counts", "n_new"), form=forms.RATE),
     Family(analytic.dice, _COUNTS, integers=("counts", "n_new"), uninformed=_no_rolls),
     Family(analytic.multivariate_gaussian, _COLUMNS, in_full={"prior_mean": 1, "prior_scale": 2}),
     Family(

@@ -13,7 +13,7 @@ import numpy as np
 from ...analytic import Posterior
 from ..common.names import unknown
 from .case import Case
-from .table_forms import TableForm
+from .tabular.forms import TableForm
 
 #: What each power of an sd would mean.
 POWERS = {

@@ -1,4 +1,4 @@
-"""A case from the user's own table, and its estimates side by side."""
+"""A case from the user's own table, and its estimates."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -6,55 +6,80 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..common.names import flag
+from ..common.types import Array
 from ..draws.tables.reading import read_table
 from .case import Case
 from .families import FAMILIES
 from .reference import Reference
-from .table_forms import TableForm, naming_columns
+from .tabular.columns import Columns
+from .tabular.forms import TableForm, naming_columns
+
+INTERVAL = np.array([0.025, 0.975])
+PRIOR_OPTIONS = {"prior_mean", "prior_sd", "alpha", "beta", "noise_shape", "noise_scale"}
+#: A prior overwhelms the data if it gives this share of the posterior's precision, or moves the
+#: estimate this many posterior sds from the data's own.
+DOMINANT, DRAGGED = 0.5, 3
+
+
+class Estimates(NamedTuple):
+    """One entry for each scalar. NaN where there is none."""
+
+    mean: Array
+    sd: Array
+    low: Array
+    high: Array
+    maximum_likelihood: Array
+    maximum_a_posteriori: Array
 
 
 class Problem(NamedTuple):
     case: Case
-    form: TableForm
     meanings: list[str]
+    estimates: Estimates
     notes: list[str]
 
-    def estimates(self) -> dict[str, list[float | None]]:
-        """For each scalar: maximum likelihood, MAP, exact mean and exact sd, or None for each."""
-        reference, columns = Reference.of(self.case, False), []
-        for estimate in (self.form.maximum_likelihood, self.form.maximum_a_posteriori):
-            try:
-                columns.append(np.hstack([estimate(**self.case.arguments)]))
-            except ValueError:  # no single maximum
-                columns.append(np.full(len(reference.labels), np.nan))
-        rows = np.column_stack([*columns, reference.mean, reference.sd]).tolist()
-        return {
-            label: [x if np.isfinite(x) else None for x in row]
-            for label, row in zip(reference.labels, rows, strict=True)
-        }
 
-
-def problem(family: str, path: Path, response: str | None = None, **given: Any) -> Problem:
+def problem(family: str, path: Path, drop_missing: bool = False, **given: Any) -> Problem:
     """`given` holds the options that the user stated."""
     forms = {name: each.form for name, each in FAMILIES.items() if each.form}
     if family not in forms:
         raise ValueError(f"--data works with {', '.join(forms)}, and not with {family}")
-    form, table = forms[family], read_table(path)
-    named = [name for name in table.names if name]
-    if response is None and len(named) != 1:
-        raise ValueError(
-            f"{path} has several columns ({', '.join(named[:20])}); choose one with --response"
-        )
-    response = table.column(response or named[0])
-    for stray in [key for key in given if key not in form.options]:
+    form, given = forms[family], {key: value for key, value in given.items() if value is not None}
+    for stray in [key for key in given if key not in (*form.options, "response")]:
         raise ValueError(f"{flag(stray)} does not apply to {family}")
+    columns = Columns(read_table(path), drop_missing)
     if "new" in given:
         given["new"] = read_table(given["new"])
 
-    arguments, meanings, notes = form.read(table, response, given)
-    with naming_columns(meanings):
-        case = FAMILIES[family].case(family, arguments)
-    source = [f"Data: {len(table.cells):,} rows of {path.name}; the response is {response}."]
-    if gaps := table.gaps:
-        source.append(f"Empty rows passed over: {len(gaps):,}, the first at row {gaps[0]}.")
-    return Problem(case, form, meanings, source + notes)
+    read = form.read(columns, given)
+    with naming_columns(read.meanings):
+        case = FAMILIES[family].case(family, read.arguments)
+    estimates = _estimates(case, form)
+    source = f"Data: {read.rows:,} rows of {path.name}; the response is {read.response}."
+    warnings = _overwhelmed(case, estimates, read.meanings) if PRIOR_OPTIONS & set(given) else []
+    return Problem(case, read.meanings, estimates, [*warnings, source, *columns.notes, *read.notes])
+
+
+def _estimates(case: Case, form: TableForm) -> Estimates:
+    reference, maxima = Reference.of(case, False), []
+    for estimate in (form.maximum_likelihood, form.maximum_a_posteriori):
+        try:
+            maxima.append(np.hstack([estimate(**case.arguments)]))
+        except ValueError:  # no single maximum
+            maxima.append(np.full(len(reference.labels), np.nan))
+    return Estimates(reference.mean, reference.sd, *reference.quantiles(INTERVAL), *maxima)
+
+
+def _overwhelmed(case: Case, estimates: Estimates, meanings: list[str]) -> list[str]:
+    reference = Reference.of(case, False)
+    prior_sd = reference.columns(reference.prior.sd) if reference.prior else np.inf
+    with np.errstate(all="ignore"):
+        dominant = (estimates.sd / prior_sd) ** 2 > DOMINANT
+        dragged = np.abs(estimates.mean - estimates.maximum_likelihood) > DRAGGED * estimates.sd
+    names = [name for name, bad in zip(meanings, dominant | dragged, strict=True) if bad]
+    if not names:
+        return []
+    listed = ", ".join(names[:10]) + ", and more" * (len(names) > 10)
+    return [
+        f"The prior overwhelms the data for {listed}. Compare the estimate with the maximum likelihood, and check the prior's units."
+    ]

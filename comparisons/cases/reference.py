@@ -32,10 +32,17 @@ class Reference:
             self.shapes[NEW], self.supports[NEW] = new.mean.shape, new.support
             means[NEW], sds[NEW], tails[NEW] = new.mean, new.sd, new.tail_index
 
-        self.labels = [e for name, shape in self.shapes.items() for e in element_names(name, shape)]
-        self.is_new = self._each(lambda name: name == NEW)
+        #: The labels of each variable's elements.
+        self.elements = {
+            name: element_names(name, shape, exact.coords.get(name, ()))
+            for name, shape in self.shapes.items()
+        }
+        self.labels = [label for labels in self.elements.values() for label in labels]
+        self.is_new = self._each(lambda name: name not in exact.shapes)
         self.discrete = self._each(lambda name: self.supports[name].discrete)
         self.mean, self.sd = self._each(means.__getitem__), self._each(sds.__getitem__)
+        #: Elements that a constraint fixes.
+        self.fixed = (self.sd == 0) & ~self.discrete
         #: What each whitened coordinate stands for. A predictive may not use its last one.
         self.coordinates = exact.coordinates + [
             x for x, n in zip(self.labels, self.is_new, strict=True) if n
@@ -55,16 +62,19 @@ class Reference:
             ),
             quantiles=quantiles,
             continuous=resolved & ~self.discrete,
-            light=(self._each(tails.__getitem__) > LIGHT_TAILS) & ~self.discrete,
+            light=(self._each(tails.__getitem__) > LIGHT_TAILS) & ~self.discrete & ~self.fixed,
         )
 
     @classmethod
     def of(cls, case: Case, predictive: bool) -> "Reference":
         return case.once((cls, predictive), lambda: cls(case, predictive))
 
-    @cached_property
-    def percentiles(self) -> Array:
-        return self.quantiles(PERCENTILES)
+    def percentiles(self, label: str) -> Array:
+        name = next(name for name, labels in self.elements.items() if label in labels)
+        element = self.elements[name].index(label)
+        if name == NEW and self.predictive:
+            return self.predictive.quantile(PERCENTILES)[:, element]
+        return self.exact.element_quantile(name, element, PERCENTILES)
 
     @property
     def continuous(self) -> list[str]:

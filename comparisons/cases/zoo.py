@@ -2,20 +2,34 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..common.names import unknown
 from .case import Case
 from .catalogue import ENTRIES
 from .families import FAMILIES
+from .model_files import load_model, model_file
+
+if TYPE_CHECKING:
+    from pymc import Model
+
+#: Whatever a check takes for a case.
+CaseLike: TypeAlias = "Case | str | Model"
 
 
-def case(name: str, /, **arguments: Any) -> Case:
-    """An embedded case by name, or a model on the caller's data.
+def case(name: "str | Model", /, **arguments: Any) -> Case:
+    """An embedded case by name, a family on the caller's data, or a `pm.Model`, solved exactly.
 
     With data, nothing is taken from the embedded case. Without data, the arguments replace the
-    embedded ones: `case("coin", alpha=0.5, beta=0.5)`.
+    embedded ones: `case("coin", alpha=0.5, beta=0.5)`. A model that cannot be solved raises
+    `Unsolvable`, which is a `ValueError`.
     """
+    if hasattr(name, "free_RVs") or model_file(name):
+        from .solving.solve import solve
+
+        if arguments:
+            raise ValueError(f"a pm.Model takes no arguments, but got {', '.join(arguments)}")
+        return solve(load_model(name), name) if isinstance(name, str) else solve(name)
     if not isinstance(name, str) or name not in ENTRIES:
         raise unknown("case", name, ENTRIES)
     if not arguments:
@@ -25,12 +39,12 @@ def case(name: str, /, **arguments: Any) -> Case:
     return family.case(name, arguments if own_data else ENTRIES[name].arguments() | arguments)
 
 
-def as_case(value: Case | str) -> Case:
+def as_case(value: CaseLike) -> Case:
     return value if isinstance(value, Case) else case(value)
 
 
 def read_draws(
-    case: Case | str, paths: Any, *, rename: Mapping[str, str] | None = None
+    case: CaseLike, paths: Any, *, rename: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """The case's variables from one file or several, whose chains are put side by side.
 

@@ -4,9 +4,8 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from ..cases.case import Case
 from ..cases.reference import Reference
-from ..cases.zoo import as_case
+from ..cases.zoo import CaseLike, as_case
 from ..common.seeds import chosen_seed, tie_breaker
 from ..diagnosis.conclude import conclude
 from ..diagnosis.intake import take
@@ -23,7 +22,7 @@ TWO_CAUSES = (
 
 
 def check_draws(
-    case: Case | str,
+    case: CaseLike,
     draws: Any,
     *,
     predictive: Any = None,

@@ -19,10 +19,15 @@ from ..results.result import Result
 DRAWS_AT_TOLERANCE_1 = 5000  # enough for a pass from chains with one effective draw in 100
 
 
-def limits(false_alarm_rate: float, tolerance: float) -> dict[str, float]:
-    rate = arguments.positive("false_alarm_rate", false_alarm_rate)
+def false_alarm_rate(given: float) -> float:
+    rate = arguments.positive("false_alarm_rate", given)
     if not 1e-12 <= rate < 1:
         raise ValueError(f"false_alarm_rate must be at least 1e-12 and below 1, but it is {rate:g}")
+    return rate
+
+
+def limits(rate: float, tolerance: float) -> dict[str, float]:
+    rate = false_alarm_rate(rate)
     if not 1e-5 <= arguments.positive("tolerance", tolerance) <= 1:
         raise ValueError(f"tolerance must be between 1e-5 and 1, but it is {tolerance:g}")
     return {"false_alarm_rate": rate, "tolerance": float(tolerance)}

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...analytic.core import arguments
-from ..cases.case import Case
-from ..cases.zoo import as_case
+from ..cases.zoo import CaseLike, as_case
 from ..common.limits import MAX_SECONDS
 from ..common.seeds import chosen_seed
 from ..diagnosis.conclude import conclude
@@ -45,7 +44,7 @@ class Pilot(NamedTuple):
 
 
 def check_kernel(
-    case: Case | str,
+    case: CaseLike,
     step: Any,
     *,
     seed: int | None = None,

@@ -137,7 +137,7 @@ class Runner:
 
     def _require_new(self, reference: Reference, draws: Draws) -> None:
         opening = reference.columns({name: x[0, :OPENING] for name, x in draws.named.items()})
-        if len(np.unique(opening[:, ~reference.discrete][:, :1])) < MIN_DISTINCT:
+        if len(np.unique(opening[:, ~reference.discrete & ~reference.fixed][:, :1])) < MIN_DISTINCT:
             return
         if opening.tobytes() in self._openings:
             raise SameDraws(

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...analytic.core import arguments
-from ..cases.case import Case
-from ..cases.zoo import as_case
+from ..cases.zoo import CaseLike, as_case
 from ..common.limits import MAX_SECONDS
 from ..common.plain import plain
 from ..common.seeds import chosen_seed
@@ -35,7 +34,7 @@ MAX_RUN_VALUES = 1 << 24
 
 
 def check_sampler(
-    case: Case | str,
+    case: CaseLike,
     sampler: Any = "pymc-nuts",
     *,
     seed: int | None = None,

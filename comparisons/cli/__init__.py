@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..common.names import unknown
-from . import check, check_model, export, learn, listing, report
+from . import check, check_consistency, check_model, export, learn, listing, report
 
 COMMANDS = {
     "check": (check, "check samplers, or draws from files, against exact posteriors"),
     "list": (listing, "list the cases, samplers and lessons"),
     "check-model": (check_model, "mark your own PyMC model, with no sampling"),
+    "check-consistency": (check_consistency, "check any PyMC model against itself"),
     "export": (export, "write a case for use in another language"),
     "report": (report, "make a report from saved results"),
     "learn": (learn, "read a lesson"),
@@ -60,7 +61,7 @@ def _dispatch(argv: list[str]) -> int:
         return int(module.run(parser.parse_intermixed_args(argv[1:])))
     if argv and not argv[0].startswith("-"):
         raise unknown("command", argv[0], COMMANDS)
-    commands = "\n".join(f"  {name:<13}{summary}" for name, (_, summary) in COMMANDS.items())
+    commands = "\n".join(f"  {name:<19}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = Parser(
         prog="exactzoo",
         usage="exactzoo COMMAND [options]",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..cases.catalogue import ENTRIES, cases
+from ..cases.model_files import model_file
 from ..common.names import flag, source_file, unknown
 from ..results.file import Results
 from ..results.result import Result
@@ -17,7 +18,12 @@ SAMPLING = ("sampler", "option", *sampling.BUDGET, "jobs", "scheduler")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("cases", nargs="*", metavar="CASE", help="default: the three lecture cases")
+    add(
+        "cases",
+        nargs="*",
+        metavar="CASE",
+        help="a name, or a PyMC model's FILE.py[:NAME] (the three lecture cases)",
+    )
     add(
         "--tag",
         action="append",
@@ -92,29 +98,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     for name in args.cases:
-        if name not in ENTRIES:
+        path = model_file(name)
+        if path and not path.is_file():
+            raise ValueError(f"{path}: no such file")
+        if not path and name not in ENTRIES:
             raise unknown("case", name, ENTRIES)
     names = list(dict.fromkeys([*args.cases, *(name for tag in args.tag for name in cases(tag))]))
     sources = [source_file(spec.split(",")[0]) for spec in args.sampler or []]
+    sources += map(model_file, names)
     baseline = outputs.prepare(args, [args.data, args.new, *sources, *(args.draws or [])])
     problem = own_data.problem(args, names)
     own_case = problem.case if problem else None
     limits = sampling.given(args, sampling.RATES)
+    if problem:
+        print(own_data.estimates(problem), end="\n\n", flush=True)
     if args.draws:
         done = _check_files(args, names, own_case, limits)
     elif args.rename:
         raise ValueError("--rename needs --draws")
     else:
         done = sampling.check_samplers(args, names or cases("lecture"), own_case, limits)
-    if problem:
-        print(own_data.estimates(problem, done.results[0]), end="\n\n")
     return outputs.finish(args, done, baseline)
 
 
 def _check_files(
     args: argparse.Namespace, names: list[str], own_case: Any, limits: dict[str, Any]
 ) -> Results:
-    from ..cases.zoo import read_draws
+    from ..cases.zoo import as_case, read_draws
     from ..checks.draws import check_draws
     from ..runs.resume import require_replaceable
 
@@ -128,7 +138,7 @@ def _check_files(
         raise ValueError("--rename takes THEIRS=OURS, as in --rename beta=w")
     if args.json:
         require_replaceable(args.json, args.restart)
-    case = own_case or names[0]
+    case = as_case(own_case or names[0])
     draws = read_draws(case, args.draws, rename=dict(pair.split("=") for pair in args.rename))
     result: Result = check_draws(case, draws, seed=args.seed or 0, **limits)
     words = ["exactzoo", "check", names[0], "--draws", *map(str, args.draws), *own_data.words(args)]

@@ -1,20 +1,20 @@
-"""The options for the user's own data, and the estimates side by side."""
+"""The options for the user's own data, and the table of estimates."""
 
 import argparse
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..common.names import flag
 from ..results import text
-from ..results.result import Result
 
 if TYPE_CHECKING:
     from ..cases.own_data import Problem
 
 NUMBERS = {
     "noise_sd": "known noise sd (default: estimated from the residuals)",
-    "alpha": "the coin's Beta prior (1)",
-    "beta": "the coin's Beta prior (1)",
+    "alpha": "the coin's Beta prior (1), or the shape of a rate's Gamma prior (0.5)",
+    "beta": "the coin's Beta prior (1), or the rate of a rate's Gamma prior (1e-6)",
     "noise_shape": "inverse gamma prior on an unknown noise variance (0)",
     "noise_scale": "inverse gamma prior on an unknown noise variance (0)",
 }
@@ -22,7 +22,16 @@ LISTS = {
     "prior_mean": "one, or one for each coefficient (0)",
     "prior_sd": "one, or one for each coefficient (default: flat)",
 }
-OPTIONS = ("response", "predictors", "no_intercept", "new", *LISTS, *NUMBERS)
+OPTIONS = (
+    "response",
+    "predictors",
+    "no_intercept",
+    "formula",
+    "drop_missing",
+    "new",
+    *LISTS,
+    *NUMBERS,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--predictors", nargs="+", metavar="COLUMN", help="default: all other named columns"
     )
     group.add_argument("--no-intercept", action="store_true", default=None)
+    group.add_argument(
+        "--formula", metavar="'Y ~ X'", help="in place of those three, such as 'log(y) ~ x * group'"
+    )
+    group.add_argument(
+        "--drop-missing",
+        action="store_true",
+        default=None,
+        help="leave out rows with a missing value",
+    )
     group.add_argument("--new", type=Path, metavar="FILE", help="a table of inputs to predict at")
     for name, meaning in LISTS.items():
         group.add_argument(flag(name), type=float, nargs="+", metavar="X", help=meaning)
@@ -53,16 +71,13 @@ def problem(args: argparse.Namespace, cases: list[str]) -> "Problem | None":
     return own_data.problem(cases[0], args.data, **given)
 
 
-def estimates(problem: "Problem", result: Result) -> str:
-    sampled = {row["variable"]: row for row in result.variables}
-    rows = [
-        ["", "", "max. likelihood", "MAP", "exact mean", "exact sd", "sampled mean", "sampled sd"]
-    ]
-    for (label, values), meaning in zip(problem.estimates().items(), problem.meanings, strict=True):
-        row = sampled.get(label, {})
-        numbers = [*values, row.get("mean"), row.get("sd")]
-        rows.append([label, meaning, *(text.number(x, ".6g") for x in numbers)])
-    return "\n".join([*(f"  {note}" for note in problem.notes), "", *text.aligned(rows)])
+def estimates(problem: "Problem") -> str:
+    exact = problem.case.exact
+    labels = [label for name in exact.shapes for label in exact.elements(name)]
+    rows = [["", "", "estimate", "sd", "2.5%", "97.5%", "max. likelihood", "MAP"]]
+    for meaning, label, *numbers in zip(problem.meanings, labels, *problem.estimates, strict=True):
+        rows.append([meaning, label, *(f"{x:.6g}" if math.isfinite(x) else "-" for x in numbers)])
+    return "\n".join([*text.aligned(rows), "", *(f"  {note}" for note in problem.notes)])
 
 
 def words(args: argparse.Namespace) -> list[str]:

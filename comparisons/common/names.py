@@ -38,20 +38,25 @@ def load(reference: str) -> Any:
     module_name, _, name = reference.rpartition(":")
     if not module_name:
         raise ValueError(f"{reference!r} must have the form module:name or file.py:name")
-    path = Path(module_name).resolve() if module_name.endswith(".py") else None
-    if path and not path.is_file():
-        raise ValueError(f"{module_name}: no such file")
-    folder = str(path.parent) if path else os.getcwd()
-    if folder not in sys.path and not module_name.startswith("exactzoo."):
-        sys.path.append(folder)
-    try:
-        module = _from_file(path) if path else importlib.import_module(module_name)
-    except (Exception, SystemExit) as error:
-        raise ValueError(f"cannot import {module_name}: {type(error).__name__}: {error}") from error
+    module = load_module(module_name)
     if not hasattr(module, name):
         own = [key for key in vars(module) if not key.startswith("_")]
         raise unknown(f"name in {getattr(module, '__file__', module_name)}:", name, own)
     return getattr(module, name)
+
+
+def load_module(name: str) -> ModuleType:
+    """From its name, or the path of its file."""
+    path = Path(name).resolve() if name.endswith(".py") else None
+    if path and not path.is_file():
+        raise ValueError(f"{name}: no such file")
+    folder = str(path.parent) if path else os.getcwd()
+    if folder not in sys.path and not name.startswith("exactzoo."):
+        sys.path.append(folder)
+    try:
+        return _from_file(path) if path else importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"cannot import {name}: {type(error).__name__}: {error}") from error
 
 
 def _from_file(path: Path) -> ModuleType:

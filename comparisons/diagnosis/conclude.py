@@ -53,7 +53,7 @@ def _bounded(reference: Reference, bound: float) -> str:
     """What a pass has shown, and what it has not."""
     limits = f"mean is off by more than {bound:.2g} sd, and no sd by more than {100 * bound:.2g}%"
     light, discrete = reference.marginals.light, reference.discrete
-    reasons = {"tails too heavy": ~light & ~discrete, "discrete": discrete}
+    reasons = {"tails too heavy": ~light & ~discrete & ~reference.fixed, "discrete": discrete}
     left_out = [
         f"{_listed(reference, which)} ({why})" for why, which in reasons.items() if which.any()
     ]

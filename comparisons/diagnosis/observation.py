@@ -95,7 +95,7 @@ def observe(
     percentiles, r_hat, ess, chain_means, frozen, running = (
         np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True)
     )
-    still = np.flatnonzero(frozen & ~reference.discrete)
+    still = np.flatnonzero(frozen & ~reference.discrete & ~reference.fixed)
     marginals = reference.marginals
     evidence = gather(
         z.reshape(math.gcd(n, MAX_GROUPS) if independent else chains, -1, z.shape[1]),

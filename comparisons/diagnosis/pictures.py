@@ -27,9 +27,8 @@ def sketch(sample: Observation, findings: list[Finding]) -> dict[str, Any]:
         badness[reference.labels.index(label)] = 1e308 / (1 + rank)
     worst = [int(i) for i in np.argsort(-badness) if reference.marginals.continuous[:, i].all()]
 
-    exact = reference.percentiles
     pictures: dict[str, Any] = {
-        "marginals": [_marginal(sample, i, exact[:, i]) for i in worst[:SHOWN]],
+        "marginals": [_marginal(sample, i) for i in worst[:SHOWN]],
         "error": {"draws": sample.trail[0], "rms": _rounded(sample.trail[1])},
     }
     if len(worst) > 1 and len(sample.kept) > 2:
@@ -44,13 +43,14 @@ def sketch(sample: Observation, findings: list[Finding]) -> dict[str, Any]:
     return pictures
 
 
-def _marginal(sample: Observation, i: int, exact: Array) -> dict[str, Any]:
+def _marginal(sample: Observation, i: int) -> dict[str, Any]:
     """Both densities follow from the percentiles. The band is simultaneous, at about 95%."""
     tallies = sample.evidence.tallies
     ess = tallies["quantile"].ess.reshape(len(LEVELS), -1)[:, i].min()
+    label = sample.reference.labels[i]
     return {
-        "variable": sample.reference.labels[i],
-        "exact": _rounded(exact[::2]),
+        "variable": label,
+        "exact": _rounded(sample.reference.percentiles(label)[::2]),
         "sampled": _rounded(sample.percentiles[::2, i]),
         "ess": round(float(ess), 1),
     }

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import special
 
-from ...analytic.core.posterior import element_names
 from ...analytic.core.supports import Entries, Rule
 from ..cases.reference import Reference
 from ..common.types import Array, Values
@@ -30,15 +29,15 @@ def require_possible(reference: Reference, values: Values) -> None:
     """Raises `Impossible` for the plainest fault: a rule is only tried on legal entries."""
     with np.errstate(all="ignore"):
         for name, x in values.items():
-            _require_entries(name, x, FINITE, "not finite")
+            _require_entries(reference.elements[name], x, FINITE, "not finite")
         for name, x in values.items():
             support = reference.supports[name]
-            _require_entries(name, x, support.entries, "support")
+            _require_entries(reference.elements[name], x, support.entries, "support")
             for rule in support.rules:
                 _require_rule(name, x, rule)
 
 
-def _require_entries(name: str, x: Array, entries: Entries, kind: str) -> None:
+def _require_entries(labels: list[str], x: Array, entries: Entries, kind: str) -> None:
     good = entries.contains(x)
     if good.all():
         return
@@ -48,8 +47,7 @@ def _require_entries(name: str, x: Array, entries: Entries, kind: str) -> None:
     shown = f"{value:g}"
     if entries.contains(np.array(float(shown))):  # 1.0000001 must not read as a legal 1
         shown = repr(value)
-    label = element_names(name, x.shape[2:])[column]
-    raise _impossible(label, kind, f"be {entries.description}", bad[..., column], shown)
+    raise _impossible(labels[column], kind, f"be {entries.description}", bad[..., column], shown)
 
 
 def _require_rule(name: str, x: Array, rule: Rule) -> None:

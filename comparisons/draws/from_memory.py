@@ -1,12 +1,12 @@
 """Draws from a dict of arrays, or from what ArviZ holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...analytic.core import arguments
-from ..common.types import Array, Shape
+from ..common.types import Array
 from . import weights
 from .record import EVIDENCE, NEW, Draws, Estimates, Expected
 
@@ -25,7 +25,7 @@ def as_draws(
             f"draws must be a dict of (chain, draw, ...) arrays or an ArviZ object, "
             f"not {type(source).__name__}"
         )
-    parameters = {name: _variable(held, name, shape) for name, shape in expected.shapes.items()}
+    parameters = {name: _variable(held, name, expected) for name in expected.shapes}
     groups = [held, *(_group(source, k) for k in ("predictions", "posterior_predictive"))]
     found = next((g[NEW] for g in groups if isinstance(g, Mapping) and NEW in g), None)
     if predictive is None and expected.read_predictions:
@@ -95,15 +95,29 @@ def _could_weigh(name: Any, home: Any) -> bool:
     return weights.name_among([name]) is not None and np.ndim(home[name]) in (1, 2)
 
 
-def _variable(held: Mapping[Any, Any], name: str, shape: Shape) -> Array:
+def _variable(held: Mapping[Any, Any], name: str, expected: Expected) -> Array:
     if name not in held:
         raise ValueError(f"draws has no variable {name!r}; it has {list(map(str, held))}")
-    x = _array(name, held[name])
+    shape = expected.shapes[name]
+    x = _array(
+        name, _aligned(held[name], expected.dims.get(name, ()), expected.coords.get(name, ()))
+    )
     x = x[..., 0] if not shape and x.shape[2:] == (1,) else x
     if x.ndim < 2 or x.shape[2:] != shape:
         wanted = ", ".join(["chain", "draw", *map(str, shape)])
         raise ValueError(f"{name} must have shape ({wanted}), but has shape {x.shape}")
     return x
+
+
+def _aligned(value: Any, dims: tuple[str, ...], coords: Sequence[Sequence[str]]) -> Any:
+    """A labelled array, with its axes and its labels in the model's order."""
+    if not dims or set(getattr(value, "dims", ())) != {"chain", "draw", *dims}:
+        return value
+    for dim, wanted in zip(dims, coords, strict=False):
+        places = {str(label): i for i, label in enumerate(value[dim].values)}
+        if set(places) == set(wanted) and list(places) != wanted:
+            value = value.isel({dim: [places[label] for label in wanted]})
+    return value.transpose("chain", "draw", *dims)
 
 
 def _predictions(expected: Expected, predictive: Any) -> Array:

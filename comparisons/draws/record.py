@@ -1,6 +1,6 @@
 """What a set of draws is. Every source becomes a `Draws` at the edge."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ class Expected(NamedTuple):
     shapes: Mapping[str, Shape]
     #: Checks the shape of new observations. None where there are no new inputs.
     read_predictions: Callable[[Array], Array] | None
+    #: The names of a variable's axes and the labels along each, where the model gives them.
+    dims: Mapping[str, tuple[str, ...]] = {}
+    coords: Mapping[str, Sequence[Sequence[str]]] = {}
 
 
 class Estimates(NamedTuple):

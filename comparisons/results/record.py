@@ -69,6 +69,8 @@ class Conclusion:
     weights: dict[str, Any] = field(default_factory=dict)
     #: Of a sampler's estimates of the log evidence.
     evidence: dict[str, Any] = field(default_factory=dict)
+    #: Of a model: the pairs that could not be compared, each with the reason.
+    unchecked: list[str] = field(default_factory=list)
     #: Makes `pictures`, which cost more than a verdict does and are often not wanted.
     sketch: Callable[[], dict[str, Any]] = field(default=dict, compare=False)
 

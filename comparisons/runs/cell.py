@@ -2,9 +2,12 @@
 
 import hashlib
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..cases.model_files import load_model, model_file
+from ..cases.solving.refusal import Unsolvable
 from ..common.limits import MAX_SECONDS
 from ..common.names import flag
 from ..common.plain import plain
@@ -47,10 +50,32 @@ class Cell:
     def run(self) -> Result:
         from ..checks.sampler import check_sampler
 
-        case = self.own_case or self.case
-        return self._labelled(
-            check_sampler(case, self.sampler, seed=self.own_seed, **self.limits, **self.options)
-        )
+        if model_file(self.case):
+            return self._labelled(self._of_own_model())
+        return self._labelled(self._check(check_sampler, self.own_case or self.case))
+
+    def _check(self, check: Callable[..., Result], subject: Any) -> Result:
+        return check(subject, self.sampler, seed=self.own_seed, **self.limits, **self.options)
+
+    def _of_own_model(self) -> Result:
+        """Against its exact posterior, or else by calibration."""
+        from ..cases.solving.solve import solve
+        from ..checks.calibration import check_calibration
+        from ..checks.sampler import check_sampler
+
+        model = load_model(self.case)
+        try:
+            return self._check(check_sampler, solve(model, self.case))
+        except Unsolvable as refusal:
+            why = f"{self.case} cannot be solved exactly: {refusal.reason}"
+        if "replicates" in self.limits:
+            raise ValueError(f"{why}. So it is checked by calibration, which takes no --replicates")
+        try:
+            result = self._check(check_calibration, model)
+        except ValueError as error:
+            raise ValueError(f"{why}. And {error}") from None
+        message = f"{result.message} This was a check of calibration, since {why}."
+        return replace(result, case=self.case, message=message)
 
     def lost(self, why: str) -> Result:
         result = Result(case=self.case, sampler=self.sampler, verdict=Verdict.ERROR, message=why)

@@ -6,6 +6,7 @@ import platform
 from pathlib import Path
 from typing import Any
 
+from ..cases.model_files import model_file
 from ..common.names import source_file
 from ..common.plain import plain
 from ..results.file import Results, load_results
@@ -21,7 +22,8 @@ def settings(cells: list[Cell], data: list[Path | None]) -> dict[str, Any]:
     named = {cell.sampler for cell in cells if ":" not in cell.sampler}
     extras = {extra for name in named if (extra := lookup(name).package)}
     packages = ["exactzoo", "numpy", "scipy", "pymc", *sorted(extras)]
-    files = {path for path in (*data, *(source_file(cell.sampler) for cell in cells)) if path}
+    code = [path for cell in cells for path in (source_file(cell.sampler), model_file(cell.case))]
+    files = {path for path in (*data, *code) if path}
     found = {
         "seed": cells[0].seed,
         "limits": cells[0].limits,

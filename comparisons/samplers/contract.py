@@ -41,7 +41,10 @@ class Run(NamedTuple):
 
 
 class Adapter(Protocol):
-    """A sampler as a check drives it. Each check has an instance of its own."""
+    """A sampler as a check drives it. Each check has an instance of its own.
+
+    One with `set_data(data)` takes new values for the model's `pm.Data` without being prepared again.
+    """
 
     def prepare(self, case: Case, *args: Any, **options: Any) -> None:
         """Compile, once. The keywords are the sampler's options."""

@@ -1,7 +1,8 @@
 """A PyMC model as plain functions of a batch of unconstrained vectors."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,19 +11,20 @@ import pytensor
 import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
-from pytensor.graph.replace import graph_replace, vectorize_graph
-from pytensor.graph.traversal import ancestors
+from pytensor.graph.replace import graph_replace
+from pytensor.graph.traversal import ancestors, toposort
 
 from ..common.quiet import quiet
-from ..common.types import Array, Values
+from ..common.types import Array, Shape, Values
 from . import inversion, prior
+from .degrees import degrees
+from .interpreted import INTERPRETED, interpret, vectorise, with_switches
 
 if TYPE_CHECKING:
     from .in_jax import JaxDensity
 
-#: NumPy calls with no compilation: slow for one point at a time, and as fast as any for a batch.
-INTERPRETED = pytensor.compile.mode.Mode("py", "fast_compile").including("stabilize")
-BATCH_VALUES = 1 << 22  # points times observations in one call
+BATCH_VALUES = 1 << 19  # in the largest array of one call, so that it stays in the cache
+FEW_ROWS = 16  # a batch of these needs no cutting up
 
 
 class PyMCTarget:
@@ -44,8 +46,6 @@ class PyMCTarget:
         sizes = [self._start[value.name].size for value in model.value_vars]
         self.dim = sum(sizes)
         self._owner = np.repeat([value.name for value in model.value_vars], sizes)
-        observed = sum(np.size(_observed(model, rv)) for rv in model.observed_RVs)
-        self._rows = max(1, BATCH_VALUES // (self.dim + observed))
         self.discrete = np.isin(self._owner, [value.name for value in model.discrete_value_vars])
 
     def logp(self, x: ArrayLike) -> Array:
@@ -86,15 +86,17 @@ class PyMCTarget:
         with np.errstate(all="ignore"):
             transformed = self._forward(*(values[name] for name in direct))
             for name, value in zip(direct, transformed, strict=True):
-                x[:, self._columns([name])] = value.reshape(len(x), -1)
-            if self._derived:
-                wanted = _flatten([values[name] for name in self._derived])
-                x = inversion.solve(self._derive, x, self._columns(self.hidden), wanted)
+                x[:, self.columns([name])] = value.reshape(len(x), -1)
+            for names, sources in self._stages:
+                wanted = _flatten([values[name] for name in names])
+                x = inversion.solve(
+                    partial(self._derive, names=names), x, self.columns(sources), wanted
+                )
         return x.reshape(*lead, self.dim)
 
     @property
     def initial(self) -> Array:
-        return self.join([self._start])[0]
+        return self.join([self._start])[0] if self.dim else np.empty(0)
 
     def join(self, points: Sequence[Mapping[str, Array]]) -> Array:
         """PyMC points as rows."""
@@ -121,7 +123,7 @@ class PyMCTarget:
         # An output that is constant gains no batch axis by itself.
         batched = [
             new if new.ndim > old.ndim else pt.broadcast_to(new, (batch.shape[0], *new.shape))
-            for old, new in zip(outputs, vectorize_graph(outputs, {vector: batch}), strict=True)
+            for old, new in zip(outputs, vectorise(outputs, {vector: batch}), strict=True)
         ]
         compiled = self._compile([batch], batched, self._mode)
 
@@ -130,17 +132,60 @@ class PyMCTarget:
             if x.shape[-1:] != (self.dim,):
                 raise ValueError(f"x must have shape (..., {self.dim}), but has shape {x.shape}")
             rows = np.ascontiguousarray(x.reshape(-1, self.dim))
-            parts = [compiled(rows[i : i + self._rows]) for i in range(0, len(rows), self._rows)]
+            step = FEW_ROWS if len(rows) <= FEW_ROWS else max(BATCH_VALUES // self.width, 1)
+            parts = [compiled(rows[i : i + step]) for i in range(0, len(rows), step)]
             joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
             return [out.reshape(x.shape[:-1] + out.shape[1:]) for out in joined]
 
         return call
 
+    def forget_data(self) -> None:
+        """After the model's data have changed. JAX's functions hold copies, and the others do not."""
+        for name in ("_jax", "_jax_parts"):
+            vars(self).pop(name, None)
+
+    def columns(self, names: Sequence[str]) -> Array:
+        """Those of x that these free variables take."""
+        values = [self.model.rvs_to_values[self.model[name]].name for name in names]
+        return np.flatnonzero(np.isin(self._owner, values))
+
+    def shape_of(self, value: Any) -> Shape:
+        """Of a value variable, in unconstrained space."""
+        return tuple(self._start[value.name].shape)
+
+    def fixed(self, expression: Any, like: Any, otherwise: float) -> Array:
+        """An expression's value, with the shape of the variable `like`, if no free one changes it."""
+        (value,) = self.model.replace_rvs_by_values([pt.as_tensor(expression)])
+        varies = degrees([value], dict.fromkeys(self.model.value_vars, 1)) != [0]
+        found = otherwise if varies else interpret(self.model.value_vars, [value])(**self._start)[0]
+        return np.broadcast_to(found, self.shapes[like.name])
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        """Of the named variables."""
+        return {name: x.shape for name, x in self.constrain(self.initial).items()}
+
+    @cached_property
+    def width(self) -> int:
+        """The size of the largest array that one point's log density computes."""
+        values = set(self.model.value_vars)
+        steps = [
+            out for node in toposort(with_switches([self.model.logp()])) for out in node.outputs
+        ]
+        for step in steps:
+            if not values.isdisjoint(step.owner.inputs):
+                values.add(step)
+        arrays = [step for step in steps if step in values and isinstance(step, pt.TensorVariable)]
+        unchanged = pytensor.compile.mode.Mode("py", "minimum_compile")
+        with quiet():
+            found = self._compile(self.model.value_vars, arrays, unchanged)(**self._start)
+        return max(self.dim, *map(np.size, found), 1)
+
     def log_volume(self, x: Array) -> Array:
         """log |det| of the map from `hidden` variables to the named ones that derive from them."""
         if not self._derived:
             return np.zeros(len(x))
-        slopes = inversion.jacobian(self._derive, x, self._columns(self.hidden))
+        slopes = inversion.jacobian(self._derive, x, self.columns(self.hidden))
         stretch = np.linalg.qr(slopes, mode="r")
         return np.log(np.abs(np.diagonal(stretch, axis1=1, axis2=2))).sum(1)
 
@@ -148,22 +193,37 @@ class PyMCTarget:
     def transformed(self) -> Array:
         """Which columns belong to a constrained variable."""
         names = [rv.name for rv in self.model.free_RVs if self.model.rvs_to_transforms[rv]]
-        return np.isin(np.arange(self.dim), self._columns(names))
+        return np.isin(np.arange(self.dim), self.columns(names))
 
     @cached_property
     def hidden(self) -> list[str]:
         """Unnamed free variables that named ones derive from, such as a non-centred offset."""
-        sources = set(ancestors([self.model[name] for name in self._derived]))
-        return [
-            rv.name for rv in self.model.free_RVs if rv in sources and rv.name not in self.names
-        ]
+        return self._sources(self._derived)
+
+    def _sources(self, derived: list[str]) -> list[str]:
+        free = self.model.free_RVs
+        sources = set(ancestors([self.model[name] for name in derived], blockers=free))
+        return [rv.name for rv in free if rv in sources and rv.name not in self.names]
+
+    @cached_property
+    def _stages(self) -> list[tuple[list[str], list[str]]]:
+        """Derived variables, and the hidden ones to solve them for. One at a time is far more
+        robust, and possible where each has sources of its own, as in a non-centred model."""
+        stages, solved = [], set[str]()
+        for name in sorted(self._derived, key=lambda name: len(self._sources([name]))):
+            own = [source for source in self._sources([name]) if source not in solved]
+            if not 0 < len(self.columns(own)) <= np.prod(self.shapes[name]):
+                return [(self._derived, self.hidden)]
+            stages.append(([name], own))
+            solved.update(own)
+        return stages
 
     @property
     def invertible(self) -> bool:
         """Can the named variables determine the hidden ones?"""
         return (
             not self._derived
-            or 0 < len(self._columns(self.hidden)) <= self._derive(self.initial[None]).size
+            or 0 < len(self.columns(self.hidden)) <= self._derive(self.initial[None]).size
         )
 
     @cached_property
@@ -232,7 +292,7 @@ class PyMCTarget:
             outputs.append(transform.forward(rv, *rv.owner.inputs) if transform else rv)
         batches = [pt.tensor(dtype="float64", shape=(None, *rv.type.shape)) for rv in rvs]
         swaps = {rv: batch.astype(rv.dtype) for rv, batch in zip(rvs, batches, strict=True)}
-        return self._compile(batches, vectorize_graph(outputs, swaps), INTERPRETED) if rvs else list
+        return self._compile(batches, vectorise(outputs, swaps), INTERPRETED) if rvs else list
 
     @cached_property
     def _jax(self) -> "JaxDensity":
@@ -251,13 +311,9 @@ class PyMCTarget:
         (logp,), vector = self._graph([density])
         return JaxDensity(logp, vector, typical)
 
-    def _columns(self, names: list[str]) -> Array:
-        values = [self.model.rvs_to_values[self.model[name]].name for name in names]
-        return np.flatnonzero(np.isin(self._owner, values))
-
-    def _derive(self, x: Array) -> Array:
+    def _derive(self, x: Array, names: list[str] | None = None) -> Array:
         draws = self.constrain(x)
-        return _flatten([draws[name] for name in self._derived])
+        return _flatten([draws[name] for name in names or self._derived])
 
 
 def has_drawable_prior(model: pm.Model) -> bool:
@@ -265,8 +321,16 @@ def has_drawable_prior(model: pm.Model) -> bool:
     return not flat and not model.potentials
 
 
-def _observed(model: pm.Model, rv: Any) -> Any:
-    return model.rvs_to_values[rv].eval(mode=INTERPRETED)
+@contextmanager
+def evaluating() -> Iterator[None]:
+    """PyTensor raises all kinds of error for a model that is ill-formed, and adds pages of hints."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.startswith("exactzoo"):
+            raise
+        detail = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ValueError(f"the model cannot be evaluated: {detail}") from error
 
 
 def _flatten(arrays: list[Array]) -> Array:

@@ -9,7 +9,6 @@ from scipy import linalg
 
 from ....analytic import Posterior
 from ....analytic.core import supports
-from ....analytic.core.posterior import element_names
 from ...common.types import Array, Values
 from .scene import Scene
 
@@ -25,7 +24,7 @@ class Layout:
 
     def __init__(self, exact: Posterior) -> None:
         self.shapes = exact.shapes
-        elements = {name: element_names(name, shape) for name, shape in self.shapes.items()}
+        elements = {name: exact.elements(name) for name in self.shapes}
         self.labels = [label for labels in elements.values() for label in labels]
         self.variable = np.repeat(list(elements), [len(labels) for labels in elements.values()])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -46,7 +46,10 @@ class Source:
         draws = as_draws(
             expected,
             {
-                "posterior": {ours: self._read(name) for ours, name in found.items()},
+                "posterior": {
+                    ours: self._read(name, expected.coords.get(ours, ()))
+                    for ours, name in found.items()
+                },
                 "sample_stats": {name: self._filled(name, others[name]) for name in stats},
             },
         )
@@ -92,14 +95,14 @@ class Source:
         }
         return list(dict.fromkeys(whole.get(h, h) for h in self.columns if h not in used))
 
-    def _read(self, name: str) -> Array:
+    def _read(self, name: str, coords: Sequence[Sequence[str]]) -> Array:
         headers, labels = zip(*self._variables[name].items(), strict=True)
         listed = ", ".join(headers[:SHOWN])
         if labels == ((),):
             return self.columns[name]()
         if len(set(labels)) < len(labels) or len(set(map(len, labels))) > 1:
             raise ValueError(f"the columns of {name} repeat or clash: {listed}")
-        places = _places(labels)
+        places = _places(labels, coords)
         shape = tuple(places.max(0) + 1)
         if np.prod(shape, dtype=float) != len(headers):
             raise ValueError(f"some columns of {name} are missing; it has {listed}")
@@ -127,13 +130,14 @@ def unequal(lengths: Mapping[str, int]) -> ValueError:
     return ValueError(f"the chains have unequal numbers of draws ({found}). {remedy}")
 
 
-def _places(labels: tuple[tuple[str, ...], ...]) -> Array:
-    """`(element, axis)`. Numbers count from 0 if any is 0, and words in their own order."""
-    if all(label.isdecimal() and len(label) < 10 for index in labels for label in index):
+def _places(labels: tuple[tuple[str, ...], ...], coords: Sequence[Sequence[str]]) -> Array:
+    """`(element, axis)`. The model's own labels go in its order. Otherwise numbers count from 0 if
+    any is 0, and words go in their own order."""
+    axes: Sequence[Sequence[str]] = list(zip(*labels, strict=True))
+    if list(map(set, axes)) == list(map(set, coords)):
+        axes = coords
+    elif all(label.isdecimal() and len(label) < 10 for index in labels for label in index):
         numbers = np.array(labels, int)
         return numbers - min(numbers.min(), 1)
-    orders = [
-        {word: place for place, word in enumerate(dict.fromkeys(axis))}
-        for axis in zip(*labels, strict=True)
-    ]
+    orders = [{word: place for place, word in enumerate(dict.fromkeys(axis))} for axis in axes]
     return np.array([list(map(dict.__getitem__, orders, index)) for index in labels])

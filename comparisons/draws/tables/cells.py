@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,15 @@ from ...common.types import Array
 NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,;eE\s]*")
 GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 FLAGS = dict.fromkeys(["true", "t", "yes"], 1.0) | dict.fromkeys(["false", "f", "no"], 0.0)
+MAX_LISTED = 20  # bad cells of one kind in one column
+
+
+class BadCells(ValueError):
+    """The message names the first, and `problems` has a line for each."""
+
+    def __init__(self, message: str, problems: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.problems = problems
 
 
 @dataclass(frozen=True)
@@ -120,13 +129,21 @@ class Table:
         return marked & grouped
 
     def refuse(self, name: str, bad: Any, why: Callable[[str], str]) -> None:
-        """Raise for the first row that is `bad`."""
+        """Raise for the rows that are `bad`."""
         if np.any(bad):
-            at = int(np.argmax(bad))
-            cell = str(self.cells[self.column(name)].iloc[at]).strip()
-            raise ValueError(
-                f"{self.path}, row {self.cells.index[at]}, column {name!r}: {why(cell)}"
-            )
+            cells = self.cells[self.column(name)][np.asarray(bad)]
+            listed = cells.head(MAX_LISTED).items()
+            problems = [
+                f"row {row}, column {name!r}: {why(str(cell).strip())}" for row, cell in listed
+            ]
+            if len(cells) > MAX_LISTED:
+                problems.append(
+                    f"column {name!r}: the same in {len(cells) - MAX_LISTED:,} more rows"
+                )
+            raise BadCells(f"{self.path}, {problems[0]}", problems)
+
+    def rows(self, kept: Any) -> "Table":
+        return replace(self, cells=self.cells[np.asarray(kept)])
 
 
 def _holds_something(column: pd.Series) -> bool:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import itertools
+import re
 import zlib
 from collections.abc import Iterator
 from functools import partial
@@ -20,6 +21,8 @@ from .limits import MAX_COLUMNS, MAX_UNPACKED, over_limit, require_few_columns
 PREVIEW_LINES = (4, 60)  # the least and the most that decide the separator and the header
 PREVIEW_CHARACTERS = 100_000  # lines past the least are added up to this many
 MAX_LINE = 100 * MAX_COLUMNS  # characters
+MAX_QUOTED_LINES = 1000  # in one row
+OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) *"')  # at the start of a cell, unlike the one in 5" pipe
 #: Without this, pandas before 3.1 reads 0.000000000000000000012 as 0. Since then it is deprecated.
 EXACT = (
     {"float_precision": "round_trip"}
@@ -49,7 +52,7 @@ class _Lines:
         self.comments: dict[int, str] = {}
         self.hollow: set[int] = set()
         self.passed_over: list[int] = []
-        self.filled = self._filled(self._bounded(file))
+        self.filled = self._filled(self._records(self._bounded(file)))
 
     def _bounded(self, file: Any) -> Iterator[str]:
         size = 0
@@ -60,6 +63,22 @@ class _Lines:
             if len(line) == MAX_LINE:
                 raise ValueError(f"{self._path} has a line of over {MAX_LINE:,} characters")
             yield line.rstrip("\n")
+
+    def _records(self, lines: Iterator[str]) -> Iterator[str]:
+        """A line break inside quotes becomes a space. Rows are then counted as a spreadsheet does."""
+        for number, line in enumerate(lines, 1):
+            if line.count('"') % 2 and OPEN_QUOTE.search(line) and not line.startswith("#"):
+                parts = [line]
+                for more in itertools.islice(lines, MAX_QUOTED_LINES):
+                    parts.append(more)
+                    if more.count('"') % 2:
+                        break
+                else:
+                    raise ValueError(
+                        f"{self._path}, row {number}: a quotation mark is never closed"
+                    )
+                line = " ".join(parts)
+            yield line
 
     def _filled(self, lines: Iterator[str]) -> Iterator[Line]:
         top = []
@@ -122,7 +141,7 @@ def _table(path: Path, lines: _Lines) -> Table:
     doubtful = decimal == ("." if separator == ";" else ",")
     as_text = layout.unsettled_columns(rows[top + 1 :], decimal) if doubtful else []
     body = _Body(path, itertools.chain(preview[top + 1 :], lines.filled), separator, len(header))
-    unclosed = ValueError(f"{path} has a quotation mark that is not closed on its line")
+    unclosed = ValueError(f"{path} has a quotation mark that is not closed")
     try:
         with quiet():  # of a column that is numbers in one chunk, and text in another
             cells = pd.read_csv(

@@ -14,7 +14,7 @@ from pymc.step_methods.hmc.quadpotential import QuadPotentialFull
 
 from ...cases.case import Case
 from ...common.quiet import quiet
-from ...common.types import Array
+from ...common.types import Array, Values
 from ...targets.protocol import Kernel
 from ...targets.with_pymc import has_drawable_prior
 from ..contract import NotApplicable, Run, require_continuous, split_time
@@ -38,6 +38,9 @@ class _PyMC:
         self.options = options
         self.model = reusable(case.model())
         self.predictor = Predictor(case) if predictive and case.predictive else None
+
+    def set_data(self, data: Values) -> None:
+        pm.set_data(data, model=self.model)
 
     def sample(self, *, chains: int, draws: int, tune: int, seed: int, **options: Any) -> Run:
         start = time.perf_counter()
@@ -134,6 +137,8 @@ class Step(_PyMC):
 class PreconditionedNuts(Step):
     """NUTS that starts inside the posterior with its covariance as the metric, so that the data's
     units and correlations cannot slow it down."""
+
+    set_data = None  # type: ignore[assignment]  # its metric is that of one data set
 
     def __init__(self) -> None:
         super().__init__(pm.NUTS)

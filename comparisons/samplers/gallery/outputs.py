@@ -50,7 +50,8 @@ def prior_predictive(case: Case, shape: Shape, rng: Generator, size: float) -> V
     """The fraction `size` of predictions uses parameters that were drawn from the prior."""
     import pymc as pm
 
-    from ...targets.with_pymc import INTERPRETED, has_drawable_prior
+    from ...targets.interpreted import INTERPRETED
+    from ...targets.with_pymc import has_drawable_prior
 
     draws, model = case.exact.sample(shape, rng), case.target.model
     used, lost = {name: x.copy() for name, x in draws.items()}, rng.random(shape) < size

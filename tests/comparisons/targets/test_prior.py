@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 from exactzoo.comparisons import case, cases
 from exactzoo.comparisons.cases.families import FAMILIES
 from exactzoo.comparisons.targets import inversion
-from exactzoo.comparisons.targets.with_pymc import INTERPRETED, PyMCTarget
+from exactzoo.comparisons.targets.interpreted import INTERPRETED
+from exactzoo.comparisons.targets.with_pymc import PyMCTarget
 
 NAMES = [*FAMILIES.keys() - {"local_level"}, "local_level_short", "eight_schools_centred"]
 

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from exactzoo.comparisons import case
-from exactzoo.comparisons.targets.with_pymc import INTERPRETED, PyMCTarget
+from exactzoo.comparisons.targets.interpreted import INTERPRETED
+from exactzoo.comparisons.targets.with_pymc import PyMCTarget
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,170 @@
+"""The marginal distributions of the elements that a grid has integrated."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+from scipy.optimize import elementwise
+
+from ..types import Array
+from . import panels
+from .grid import CHUNK_VALUES, Grid
+from .panels import Panels
+
+SLIGHT = 1e-12  # nodes and lines with a smaller share of the mass play no part in a quantile
+#: An sd cannot be estimated from draws if the sixth standardised moment is above this. It is 15
+#: for a Gaussian, and 265 for an exponential.
+UNRULY = 1000
+LIGHT_TAILS = 6
+FIXED = 1e-15  # a smaller sd, as a share of the value, is rounding
+
+
+class Lines(NamedTuple):
+    """Panels along one axis, with an element's values at their nodes."""
+
+    state: Array
+    start: Array
+    step: Array
+    mass: Array
+    heights: Array
+    values: Array
+
+
+class Elements:
+    """`values(state, s)` gives the first `sharp` elements, which have no scale, at little cost."""
+
+    def __init__(self, grid: Grid, sharp: int, values: Callable[[Array, Array], Array]) -> None:
+        self._grid, self._sharp, self._values = grid, sharp, values
+        self._lines = cache(self._lines_of)
+        cells = grid.cells
+        self._shares = special.softmax(cells.log_mass)
+        with np.errstate(all="ignore"):
+            offset, square = self._shares @ cells.offset, self._shares @ cells.sizes[:, 1]
+            self.mean = grid.anchor + offset
+            sd = np.sqrt(np.maximum(square - offset**2, 0))
+            #: It is 0 for an element that a constraint fixes, as on a correlation matrix's diagonal.
+            self.sd = np.where(sd < FIXED * np.abs(grid.anchor), 0, sd)
+            unruly = ~(self._shares @ cells.sixth <= UNRULY * square**3)
+            #: A typical distance from the anchor, however heavy the tails.
+            self._unit = np.exp(self._shares @ np.log(cells.sizes[:, 0] + 1e-300))
+        self.tail_index = np.where(
+            grid.orders < 2, grid.orders + 1, np.where(unruly, LIGHT_TAILS, np.inf)
+        )
+
+    def quantiles(self, q: Array, element: Array) -> Array:
+        """For pairs of a level inside (0, 1) and an element. It solves on a logarithmic scale."""
+
+        def value(x: Array, which: Array) -> Array:
+            return self._grid.anchor[which] + self._unit[which] * np.sinh(x)
+
+        def excess(x: Array, score: Array, which: Array) -> Array:
+            t, which = np.broadcast_arrays(value(x, which), which)
+            below = self.cdf(t.ravel(), which.ravel()).reshape(t.shape)
+            return special.ndtri(np.clip(below, 1e-16, 1 - 1e-16)) - score
+
+        varies = self.sd[element] != 0
+        arguments = special.ndtri(np.clip(q[varies], SLIGHT, 1 - SLIGHT)), element[varies]
+        guess = np.arcsinh(arguments[0])
+        with np.errstate(all="ignore"):
+            ends = elementwise.bracket_root(excess, guess - 0.3, guess + 0.3, args=arguments)
+            tolerances = {"fatol": 1e-7, "xatol": 1e-13}
+            root = elementwise.find_root(
+                excess, ends.bracket, args=arguments, tolerances=tolerances
+            )
+        found = self.mean[element]
+        found[varies] = value(root.x, element[varies])
+        return found
+
+    def cdf(self, t: Array, element: Array) -> Array:
+        below = np.empty(len(t))
+        for sharp in np.unique(element[element < self._sharp]):
+            below[element == sharp] = self._sharp_cdf(t[element == sharp], int(sharp))
+        blurred = element >= self._sharp
+        if blurred.any():
+            below[blurred] = self._blurred_cdf(t[blurred], element[blurred] - self._sharp)
+        return below
+
+    @cached_property
+    def _mixture(self) -> tuple[Array, Array, Array]:
+        """The weights of the nodes, and `(element, node)` locations and scales."""
+        grid, parts = self._grid, []
+        cells = grid.cells.rows(self._shares > SLIGHT)
+        for chunk in grid.chunks(len(cells.where)):
+            where = cells.where[chunk]
+            density = np.exp(cells.heights[chunk] - grid.log_integral) * panels.weights(
+                len(grid.edges)
+            )
+            weights = (density.reshape(len(where), -1).T * grid.bounds(where)[1].prod(1)).T.ravel()
+            state, u = (x[weights > SLIGHT] for x in grid.points(where))
+            if len(state):
+                nodes = grid.integrand.nodes(state, grid.frame.place(u))
+                parts.append((weights[weights > SLIGHT], nodes.location.T, nodes.scale.T))
+        weights, location, scale = (np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))
+        return weights / weights.sum(), location[self._sharp :], scale[self._sharp :]
+
+    def _blurred_cdf(self, t: Array, element: Array) -> Array:
+        weights, location, scale = self._mixture
+        step = max(CHUNK_VALUES // 8 // len(weights), 1)
+        below = np.empty(len(t))
+        for start in range(0, len(t), step):
+            some = slice(start, start + step)
+            z = (t[some, None] - location[element[some]]) / scale[element[some]]
+            below[some] = special.ndtr(z) @ weights
+        return below
+
+    def _lines_of(self, element: int) -> Lines:
+        """Along the axis on which the element changes most. Across the others it is then smooth."""
+        grid = self._grid
+        cells = grid.cells.rows(self._shares > SLIGHT)
+        state, u = grid.points(cells.where)
+        values = self._values(state, grid.frame.place(u))[:, element].reshape(cells.heights.shape)
+        widths = grid.bounds(cells.where)[1]
+        heights = panels.tamed(cells.heights - grid.log_integral, -panels.ABYSS)
+        across = widths.prod(1)[:, None] * panels.weights(len(grid.edges) - 1).ravel()
+
+        def masses(axis: int) -> Array:
+            return np.exp(panels.lines(heights, axis)) @ panels.WEIGHTS * across
+
+        def change(axis: int) -> float:
+            ends = panels.lines(np.arcsinh(values / self._unit[element]), axis)[..., [0, -1]]
+            return float(np.nansum(masses(axis) * np.abs(np.diff(ends)[..., 0])))
+
+        axis = max(range(len(grid.edges)), key=change)
+        corners = np.stack([panels.lines(x.reshape(heights.shape), axis)[..., 0] for x in u.T], -1)
+        kept = masses(axis) > SLIGHT
+        cell = np.nonzero(kept)[0]
+        return Lines(
+            cells.where[cell, 0],
+            corners[kept],
+            widths[cell] * np.eye(len(grid.edges))[axis],
+            masses(axis)[kept] / masses(axis)[kept].sum(),
+            panels.lines(heights, axis)[kept],
+            panels.lines(values, axis)[kept],
+        )
+
+    def _sharp_cdf(self, t: Array, element: int) -> Array:
+        """Each line counts whole if it ends below t, and is cut wherever it crosses t."""
+        lines = self._lines(element)
+        lowest, highest = lines.values.min(1), lines.values.max(1)
+        whole = np.array([lines.mass @ (lines.values[:, -1] <= each) for each in t])
+        level, line = np.nonzero((lowest <= t[:, None]) & (t[:, None] < highest))
+        turns = np.diff((lines.values[line] > t[level, None]).astype(int))
+        pair, node = np.nonzero(turns)
+        level, line = level[pair], line[pair]
+        if not len(line):
+            return whole
+
+        def excess(x: Array, line: Array, wanted: Array) -> Array:
+            u = lines.start[line] + lines.step[line] * (1 + x[..., None]) / 2
+            return self._values(lines.state[line], self._grid.frame.place(u))[:, element] - wanted
+
+        bracket = panels.NODES[node], panels.NODES[node + 1]
+        root = elementwise.find_root(
+            excess, bracket, args=(line, t[level]), tolerances={"xatol": 1e-8}
+        )
+        # Where rounding spoils a bracket, the crossing is at one of its ends.
+        nearer = np.where(np.abs(root.f_bracket[0]) < np.abs(root.f_bracket[1]), *bracket)
+        left = Panels(lines.heights[line]).split(np.where(root.success, root.x, nearer))[0]
+        return whole + np.bincount(level, turns[pair, node] * left * lines.mass[line], len(t))

@@ -1,0 +1,1 @@
+"""From the user's table to a family's arguments."""

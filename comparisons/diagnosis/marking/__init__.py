@@ -1,0 +1,1 @@
+"""A user's model against a case: `comparison` finds what differs, and `slips` why."""
