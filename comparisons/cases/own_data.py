@@ -81,5 +81,6 @@ def _overwhelmed(case: Case, estimates: Estimates, meanings: list[str]) -> list[
         return []
     listed = ", ".join(names[:10]) + ", and more" * (len(names) > 10)
     return [
-        f"The prior overwhelms the data for {listed}. Compare the estimate with the maximum likelihood, and check the prior's units."
+        f"The prior overwhelms the data for {listed}. Compare the estimate with the "
+        "maximum likelihood, and check the prior's units."
     ]

@@ -139,6 +139,9 @@ class Fits:
                 if elements.any()
                 else ("support", "is outside the support")
             )
-            text = f"{name} {fault} in {bad.sum():,} of {len(bad):,} draws, on simulated data set {len(self.scores) + 1:,}"
+            text = (
+                f"{name} {fault} in {bad.sum():,} of {len(bad):,} draws, on simulated data "
+                f"set {len(self.scores) + 1:,}"
+            )
             share = float(bad.mean())
             raise Impossible(Finding(name, kind, share, share, share, text))

@@ -33,7 +33,8 @@ def failed(ranks: Ranks, labels: list[str], alarms: list[Alarm]) -> Conclusion:
 
 def passed(ranks: Ranks, labels: list[str], bound: float) -> Conclusion:
     message = (
-        f"On average over {ranks.count:,} data sets simulated from the prior, no mean is off by more "
+        f"On average over {ranks.count:,} data sets simulated from the prior, no mean "
+        "is off by more "
         f"than {bound:.2g} sd, and no sd by more than {100 * bound:.2g}%, by the ranks of "
         f"{len(labels):,} quantities, the log likelihood among them. That does not bound the error "
         "on any one data set, such as yours."
@@ -45,7 +46,8 @@ def passed(ranks: Ranks, labels: list[str], bound: float) -> Conclusion:
 def undecided(ranks: Ranks, labels: list[str], bound: float, why: str) -> Conclusion:
     kept = np.median(ranks.kept, axis=0)
     message = (
-        f"Nothing is off in {ranks.count:,} simulated data sets, but an error of {bound:.2g} is not "
+        f"Nothing is off in {ranks.count:,} simulated data sets, but an error of "
+        f"{bound:.2g} is not "
         f"ruled out, and {why}. The slowest quantity, {labels[kept.argmin()]}, has about "
         f"{kept.min():,.0f} effective draws in a fit."
     )

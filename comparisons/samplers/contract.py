@@ -43,7 +43,7 @@ class Run(NamedTuple):
 class Adapter(Protocol):
     """A sampler as a check drives it. Each check has an instance of its own.
 
-    One with `set_data(data)` takes new values for the model's `pm.Data` without being prepared again.
+    One with `set_data(data)` takes new values for the model's `pm.Data` with no new `prepare`.
     """
 
     def prepare(self, case: Case, *args: Any, **options: Any) -> None:

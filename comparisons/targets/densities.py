@@ -88,7 +88,8 @@ class Densities:
                     return
             if len(spare) < 2:
                 raise Misfit(
-                    f"{', '.join(each.name for each in derived)} must be free, or a one-to-one function of free variables"
+                    f"{', '.join(each.name for each in derived)} must be free, or a "
+                    "one-to-one function of free variables"
                 )
             self.extras.append(spare.pop(0).name)
 

@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
+import pytensor.tensor as pt
 from pymc.logprob.utils import local_check_parameter_to_ninf_switch
+from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
 from pytensor.graph.basic import Apply
+from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.op import Op
 from pytensor.graph.replace import graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
@@ -99,12 +102,32 @@ class _Replaced(Op):  # type: ignore[misc]
         return output[0]
 
 
+def _as_type_of(old: Any, new: Any, node: Any) -> Any:
+    """An output that does not depend on the batched inputs lacks their axes."""
+    axes = node.op.batch_ndim(node)
+    new = pt.atleast_Nd(new, n=old.ndim)
+    if new.type.broadcastable[:axes] != old.type.broadcastable[:axes]:
+        batch = pt.broadcast_shape(
+            *(tuple(x.shape)[:axes] for x in node.inputs), arrays_are_shapes=True
+        )
+        new = pt.broadcast_to(new, (*batch, *tuple(new.shape)[axes:]))
+    return old.type.filter_variable(new)
+
+
 def _replace(fgraph: Any, node: Any) -> list[Any] | None:
+    core = getattr(node.op, "core_op", None)
+    if isinstance(core, OpFromGraph):  # its parts can take whole batches
+        parts = vectorize_graph(
+            core.inner_outputs, dict(zip(core.inner_inputs, node.inputs, strict=True))
+        )
+        return [_as_type_of(old, new, node) for old, new in zip(node.outputs, parts, strict=True)]
+    if type(core).__name__ == "SpecifyAssumptions":
+        return list(node.inputs)
     if isinstance(node.op, Elemwise):
         kind = type(node.op.scalar_op)
         slow = kind in _ON_ARRAYS and (kind not in (ps.Add, ps.Mul) or len(node.inputs) > 2)
     else:
-        slow = type(node.op.core_op).__name__ in _ON_MATRICES
+        slow = type(core).__name__ in _ON_MATRICES
     if not slow:
         return None
     return list(Apply(_Replaced(node.clone()), node.inputs, [node.outputs[0].type()]).outputs)
@@ -128,15 +151,19 @@ def interpret(inputs: Sequence[Any], outputs: Sequence[Any], **options: Any) -> 
     )
 
 
+def rewritten(outputs: Sequence[Any], *include: str, own: Any = None) -> list[Any]:
+    """A copy after these of PyTensor's rewrites, with the same inputs."""
+    graph = FunctionGraph(outputs=list(outputs), clone=True, copy_inputs=False, copy_orphans=False)
+    return list(rewrite_graph(graph, include, own).outputs)
+
+
 def with_switches(outputs: Sequence[Any]) -> list[Any]:
     """A copy in which impossible parameters give −∞, and raise nothing."""
-    return list(
-        rewrite_graph(list(outputs), (), in2out(local_check_parameter_to_ninf_switch), clone=True)
-    )
+    return rewritten(outputs, own=in2out(local_check_parameter_to_ninf_switch))
 
 
 def vectorise(outputs: Sequence[Any], batches: dict[Any, Any]) -> list[Any]:
-    """PyTensor would check parameters over a whole batch, and one impossible row would spoil all."""
+    """PyTensor would check parameters over a whole batch, so one bad row would spoil all."""
     roots = {variable: variable.type() for variable in batches}  # all the rest is copied
     switched = with_switches(graph_replace(list(outputs), roots, strict=False))
     return list(vectorize_graph(switched, {roots[each]: batches[each] for each in batches}))

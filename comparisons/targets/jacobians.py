@@ -59,7 +59,8 @@ def fault(target: PyMCTarget, rv: Any) -> Fault | None:
     if not drift < 1e-5:
         return Fault(
             drift,
-            f"The transform of {rv.name} and its inverse disagree: `forward` does not undo `backward`",
+            f"The transform of {rv.name} and its inverse disagree: `forward` does not "
+            "undo `backward`",
         )
     return None
 

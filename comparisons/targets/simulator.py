@@ -69,7 +69,7 @@ class Simulator:
 
     @cached_property
     def unconstrained(self) -> bool:
-        """Values that lie on a surface, such as a correlation's factor, move through its transform."""
+        """Values on a surface, such as a correlation's factor, move through its transform."""
         if self._transform is None:
             return False
         return len(self.target.columns([self.rv.name])) < math.prod(
@@ -103,7 +103,7 @@ class Simulator:
         return self._logp(*self._given(x), values.astype(self.rv.dtype))[0]
 
     def is_possible(self, x: Array) -> bool:
-        """Does the model's own value of this variable have a density? Then its parameters are legal."""
+        """Does the variable's value at x have a density? Then its parameters are legal."""
         return bool(np.isfinite(self._own_term(*self._given(x))[0]))
 
     def is_cut(self, x: Array, values: Array) -> bool:
@@ -195,4 +195,4 @@ def _loops(node: Any) -> bool:
     batched = core is not None and not all(
         node.outputs[0].type.broadcastable[: node.op.batch_ndim(node)]
     )
-    return batched and type(core).__name__ not in ("Dot", "SpecifyAssumptions")
+    return batched and type(core).__name__ != "Dot"

@@ -140,7 +140,7 @@ class PyMCTarget:
         return call
 
     def forget_data(self) -> None:
-        """After the model's data have changed. JAX's functions hold copies, and the others do not."""
+        """After the model's data have changed. Only JAX's functions hold copies of them."""
         for name in ("_jax", "_jax_parts"):
             vars(self).pop(name, None)
 
@@ -154,7 +154,7 @@ class PyMCTarget:
         return tuple(self._start[value.name].shape)
 
     def fixed(self, expression: Any, like: Any, otherwise: float) -> Array:
-        """An expression's value, with the shape of the variable `like`, if no free one changes it."""
+        """An expression's value, shaped as the variable `like`, if no free one changes it."""
         (value,) = self.model.replace_rvs_by_values([pt.as_tensor(expression)])
         varies = degrees([value], dict.fromkeys(self.model.value_vars, 1)) != [0]
         found = otherwise if varies else interpret(self.model.value_vars, [value])(**self._start)[0]
@@ -323,7 +323,7 @@ def has_drawable_prior(model: pm.Model) -> bool:
 
 @contextmanager
 def evaluating() -> Iterator[None]:
-    """PyTensor raises all kinds of error for a model that is ill-formed, and adds pages of hints."""
+    """PyTensor raises all kinds of error for an ill-formed model, and adds pages of hints."""
     try:
         yield
     except Exception as error:

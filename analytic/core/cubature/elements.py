@@ -44,7 +44,8 @@ class Elements:
             offset, square = self._shares @ cells.offset, self._shares @ cells.sizes[:, 1]
             self.mean = grid.anchor + offset
             sd = np.sqrt(np.maximum(square - offset**2, 0))
-            #: It is 0 for an element that a constraint fixes, as on a correlation matrix's diagonal.
+            #: It is 0 for an element that a constraint fixes, as on a correlation matrix's
+            #: diagonal.
             self.sd = np.where(sd < FIXED * np.abs(grid.anchor), 0, sd)
             unruly = ~(self._shares @ cells.sixth <= UNRULY * square**3)
             #: A typical distance from the anchor, however heavy the tails.

@@ -38,7 +38,7 @@ def dense(size: int) -> Basis:
 
 
 def choose(pieces: list[Piece], mixed: Array, largest: Array) -> Basis:
-    """`mixed` marks the rows that a transform mixes, and `largest` those of the largest variable."""
+    """`mixed` marks the rows that a transform mixes, and `largest` the largest variable."""
     size = len(mixed)
     pattern = sum((abs(piece.matrix) for piece in pieces), sparse.eye_array(size, format="csr"))
     banded = _permuted(*arrange(pattern, mixed))

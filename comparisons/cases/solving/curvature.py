@@ -1,4 +1,4 @@
-"""The gradient and the Hessian of the log density in the Gaussian block, at many points of the rest.
+"""The gradient and the Hessian of the log density in the Gaussian block, given the rest.
 
 The gradient is affine in the block, so its differences are the Hessian's columns. Most entries of
 a term's Hessian keep fixed ratios, such as all of XᵀX / σ², so a few columns give them all.
@@ -10,12 +10,11 @@ import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import graph_replace
-from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors
 from scipy import sparse
 
 from ...common.types import Array
-from ...targets.interpreted import interpret, vectorise
+from ...targets.interpreted import interpret, rewritten, vectorise
 from ...targets.with_pymc import BATCH_VALUES
 from .unknowns import Unknowns
 
@@ -110,12 +109,12 @@ def _gradients(unknowns: Unknowns, logp: Any) -> Any:
         flat = (block if rv in unknowns.block else x)[columns[0] : columns[-1] + 1]
         shaped = flat.reshape(target.shape_of(value)).astype(value.dtype)
         values[value] = value.type.filter_variable(shaped)
-    logp = rewrite_graph(graph_replace(logp, values, strict=False), clone=True)
+    (logp,) = rewritten([graph_replace(logp, values, strict=False)], "canonicalize")
     gradient = pytensor.grad(logp, block, disconnected_inputs="ignore")
     probes, points = (pt.matrix(shape=(None, *each.type.shape)) for each in (block, x))
     by_probe = pt.atleast_Nd(vectorise([gradient], {block: probes})[0], n=2)
     # This makes one solve with a matrix out of many with a vector.
-    by_probe = rewrite_graph(by_probe, ("canonicalize", "specialize"), clone=True)
+    (by_probe,) = rewritten([by_probe], "canonicalize", "specialize")
     return interpret([points, probes], vectorise([by_probe], {x: points}))
 
 

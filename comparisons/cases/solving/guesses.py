@@ -1,4 +1,4 @@
-"""Points at which to look for modes: over the prior, far beyond it, and at the model's constants."""
+"""Where to look for modes: over the prior, far beyond it, and at the model's constants."""
 
 import numpy as np
 from pytensor.graph.traversal import ancestors

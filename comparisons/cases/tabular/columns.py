@@ -83,7 +83,8 @@ class Columns:
             ] in (0, 1)
             if (counts_rows or ID_NAME.fullmatch(name)) and len(set(values)) == len(values) > 3:
                 self.notes.append(
-                    f"{name} looks like an ID, and is fitted as a number. If it is one, leave it out with --predictors."
+                    f"{name} looks like an ID, and is fitted as a number. If it is one, "
+                    "leave it out with --predictors."
                 )
             return values
         text = table.text(name)

@@ -36,7 +36,8 @@ def from_columns(
     for label in list(filter(columns.is_label, names)):
         if predictors:
             raise ValueError(
-                f"{label} looks like an ID: nearly every row has its own value, so it cannot be a predictor"
+                f"{label} looks like an ID: nearly every row has its own value, so it "
+                "cannot be a predictor"
             )
         columns.notes.append(
             f"{label} looks like an ID, since nearly every row has its own value. It is left out."
@@ -95,7 +96,8 @@ def from_formula(columns: Columns, text: str) -> Design:
     left, right = (sorted(map(str, side.required_variables)) for side in (formula.lhs, formula.rhs))
     for name in filter(columns.is_label, right):
         raise ValueError(
-            f"{name} looks like an ID: nearly every row has its own value, so it cannot be a predictor"
+            f"{name} looks like an ID: nearly every row has its own value, so it cannot "
+            "be a predictor"
         )
     frame = columns.read(
         dict.fromkeys(right, columns.predictor) | dict.fromkeys(left, columns.number)
@@ -141,7 +143,8 @@ def _categories(frame: pd.DataFrame) -> list[str]:
     for name in found:
         if len(frame[name].cat.categories) < 2:
             raise ValueError(
-                f"{name} is {frame[name].iloc[0]!r} in every row, so it has no effect to estimate. Leave it out"
+                f"{name} is {frame[name].iloc[0]!r} in every row, so it has no effect "
+                "to estimate. Leave it out"
             )
     return found
 

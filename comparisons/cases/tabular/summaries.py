@@ -6,7 +6,8 @@ import pandas as pd
 from ...common.types import Array
 from ...draws.tables.cells import Table
 
-TOTAL = r"(?:.*\W)?(?:(?:grand|sub)\W?)?(?:totals?|totale|totaal|sums?|summe|somme|suma|gesamt|overall)(?:\W.*)?"
+TOTAL_WORDS = "totals?|totale|totaal|sums?|summe|somme|suma|gesamt|overall"
+TOTAL = rf"(?:.*\W)?(?:(?:grand|sub)\W?)?(?:{TOTAL_WORDS})(?:\W.*)?"
 PLAINLY_TOTAL = r"(?:grand\W|sub\W?)?totals?:?|sum:?"
 STATISTIC = (
     r"(?:mean|average|avg|median|sd|std|stdev|std\.? ?dev|min|max|minimum|maximum|count)[.:]?"
@@ -54,7 +55,8 @@ def summary_rows(table: Table) -> tuple[dict[int, str], list[str]]:
         or not _agrees(data.loc[last], data[:-1], ["sum"], every=True)
     ):
         return found, []
-    # One column of small counts can add up by chance. Several, or one with blanks beside it, cannot.
+    # One column of small counts can add up by chance. Several, or one with blanks beside it,
+    # cannot.
     if data.loc[last].notna().sum() > 1 or (text.loc[last] == "").any():
         return found | {last: "the sum of the rows above"}, []
     return found, [f"Row {last} is the sum of the rows above. If it is a total, remove it."]

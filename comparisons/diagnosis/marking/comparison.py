@@ -98,7 +98,7 @@ class Comparison:
         return Marked(theirs, kind, OPENINGS[kind], gap, self._cause(theirs, keep, given.total))
 
     def _with_extras(self, theirs: Densities) -> Marked:
-        """Each point takes an integral, so there are few: exact draws, and some far below the peak."""
+        """Each point takes an integral, so there are few: exact draws, and some far out."""
         depth = self.exact.max() - self.exact
         far = [np.abs(np.log1p(depth) - level).argmin() for level in np.linspace(1.5, 7, POINTS)]
         chosen = np.isin(np.arange(len(depth)), [*range(POINTS), *far])
@@ -107,7 +107,10 @@ class Comparison:
         if np.isnan(total[:POINTS]).any():
             return Marked(
                 theirs,
-                doubt=f"The model has unknowns that the case does not, and they could not be integrated out: {extras}",
+                doubt=(
+                    "The model has unknowns that the case does not, and they could not be "
+                    f"integrated out: {extras}"
+                ),
             )
         chosen[chosen] = known = ~np.isnan(total)
         total, error = total[known], error[known]
@@ -120,7 +123,10 @@ class Comparison:
         ).clip(0)
         if not varies(beyond_error, self.exact[chosen]):
             return Marked(theirs)
-        summary = f"The model has unknowns that the case does not: {extras}. With them integrated out, the posterior differs"
+        summary = (
+            f"The model has unknowns that the case does not: {extras}. With them integrated "
+            "out, the posterior differs"
+        )
         gap = float(np.std(difference[:POINTS]))
         return Marked(theirs, "prior", summary, gap, self._cause(theirs, chosen, total[reached]))
 

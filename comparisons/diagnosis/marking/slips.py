@@ -66,7 +66,8 @@ def impossible_data(theirs: Densities, points: Values) -> str | None:
                 else "its observation"
             )
             return (
-                f"The data are impossible under the model: whatever the parameters, {rv.name} gives "
+                "The data are impossible under the model: whatever the parameters, "
+                f"{rv.name} gives "
                 f"no probability to {count} {np.array2string(shown, threshold=6)}"
             )
     return None
@@ -92,7 +93,10 @@ def swapped(theirs: Densities, points: Values, exact: Array) -> str | None:
                 )(x)
                 total = total - theirs.target.log_volume(x)
                 if np.isfinite(total).all() and not varies(total - exact, exact):
-                    return f"arguments {i + 1} and {j + 1} of {rv.name} are swapped. Passing them by name avoids that"
+                    return (
+                        f"arguments {i + 1} and {j + 1} of {rv.name} are swapped. Passing "
+                        "them by name avoids that"
+                    )
     return None
 
 

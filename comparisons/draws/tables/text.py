@@ -65,7 +65,7 @@ class _Lines:
             yield line.rstrip("\n")
 
     def _records(self, lines: Iterator[str]) -> Iterator[str]:
-        """A line break inside quotes becomes a space. Rows are then counted as a spreadsheet does."""
+        """A line break inside quotes becomes a space. Rows then count as in a spreadsheet."""
         for number, line in enumerate(lines, 1):
             if line.count('"') % 2 and OPEN_QUOTE.search(line) and not line.startswith("#"):
                 parts = [line]

@@ -26,6 +26,7 @@ def test_the_stored_example_opens_whole(run):
     assert {result.verdict for result in run.results} == set(Verdict)
     stored = json.loads(STORED.read_text())["results"]
     added = {"cause": None, "slip": None, "weights": {}, "evidence": {}, "unused": []}
+    added |= {"unchecked": []}
     assert [result.to_dict() for result in run.results] == [record | added for record in stored]
 
 
