@@ -14,6 +14,7 @@ def main():
     import calibration
     import gallery
     import numpy as np
+    import own_models
     import peers
     import power
     import weighted
@@ -26,6 +27,8 @@ def main():
         *(peers.peers, power.sbc, power.small_error),
         *(weighted.weighted_false_alarms, weighted.weighted_power),
         *(weighted.real_particles, weighted.evidence),
+        *(own_models.solving, own_models.solving_errors, own_models.consistency),
+        *(own_models.calibration_rates, own_models.beside_simuk),
     ]
     names = [study.__name__ for study in studies]
     parser = argparse.ArgumentParser(description=__doc__)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+LIBRARIES = ("pymc", "pytensor")
 _QUIET = ContextVar("quiet", default=False)
 
 
@@ -21,7 +22,7 @@ class _Silencer:
 
     def filter(self, record: logging.LogRecord) -> bool:
         """Is this record shown?"""
-        return not (_QUIET.get() and record.name.partition(".")[0] == "pymc")
+        return not (_QUIET.get() and record.name.partition(".")[0] in LIBRARIES)
 
 
 @contextmanager
@@ -53,5 +54,5 @@ def _withdraw(rule: object, rules: Any) -> None:
 
 
 def _handlers() -> list[logging.Handler]:
-    own = [*logging.getLogger("pymc").handlers, *logging.getLogger().handlers]
+    own = [handler for name in (*LIBRARIES, None) for handler in logging.getLogger(name).handlers]
     return [*own, logging.lastResort] if logging.lastResort else own

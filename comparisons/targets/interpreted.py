@@ -114,6 +114,16 @@ def _as_type_of(old: Any, new: Any, node: Any) -> Any:
     return old.type.filter_variable(new)
 
 
+def _unfused(node: Any) -> list[Any]:
+    """One operation on arrays for each step of a compound scalar one."""
+    inner = node.op.scalar_op.fgraph
+    arrays = dict(zip(inner.inputs, node.inputs, strict=True))
+    for step in inner.toposort():
+        given = [arrays[x] if x in arrays else pt.constant(x.data) for x in step.inputs]
+        arrays.update(zip(step.outputs, Elemwise(step.op)(*given, return_list=True), strict=True))
+    return [arrays[output] for output in inner.outputs]
+
+
 def _replace(fgraph: Any, node: Any) -> list[Any] | None:
     core = getattr(node.op, "core_op", None)
     if isinstance(core, OpFromGraph):  # its parts can take whole batches
@@ -123,6 +133,8 @@ def _replace(fgraph: Any, node: Any) -> list[Any] | None:
         return [_as_type_of(old, new, node) for old, new in zip(node.outputs, parts, strict=True)]
     if type(core).__name__ == "SpecifyAssumptions":
         return list(node.inputs)
+    if isinstance(getattr(node.op, "scalar_op", None), ps.Composite):
+        return _unfused(node)
     if isinstance(node.op, Elemwise):
         kind = type(node.op.scalar_op)
         slow = kind in _ON_ARRAYS and (kind not in (ps.Add, ps.Mul) or len(node.inputs) > 2)
@@ -133,12 +145,12 @@ def _replace(fgraph: Any, node: Any) -> list[Any] | None:
     return list(Apply(_Replaced(node.clone()), node.inputs, [node.outputs[0].type()]).outputs)
 
 
-#: The rewrites that simplify a graph. The others only prepare it for a compiler.
-REWRITES = {"include": ["fast_run"], "exclude": ["fusion", "inplace", "cxx_only", "BlasOpt"]}
+#: Rewrites that only prepare a graph for a compiler, and one that PyTensor 2 cannot do on a batch.
+_NEEDLESS = ["fusion", "inplace", "cxx_only", "BlasOpt", "slogdet_specialization"]
 _LAST = 1000  # the place of our own rewrite among PyTensor's
 INTERPRETED = Mode(
     "py",
-    RewriteDatabaseQuery(**REWRITES).register(
+    RewriteDatabaseQuery(["fast_run"], exclude=_NEEDLESS).register(
         (in2out(node_rewriter([Elemwise, Blockwise])(_replace)), _LAST)
     ),
 )

@@ -16,9 +16,6 @@ from ..common.types import Array, Shape
 from .interpreted import interpret, vectorise
 from .with_pymc import PyMCTarget
 
-#: Draws that a test can afford where each takes a call from Python: to simulate, or to evaluate.
-SINGLY, LOOPED = 24_000, 2000
-
 
 def is_shipped(rv: Any) -> bool:
     """Is it one of the plain distributions that come with PyMC?"""
@@ -55,8 +52,6 @@ class Simulator:
         self._transform = model.rvs_to_transforms.get(rv)
         #: Whether draws are made many at a time, which not every simulator allows.
         self.batched = True
-        #: Whether single draws must bear out what batches showed, which takes as many.
-        self.confirming = False
         self._units: int | None = None
 
     @property
@@ -77,10 +72,9 @@ class Simulator:
         )
 
     @property
-    def affordable(self) -> float:
-        nodes = self._density.maker.fgraph.apply_nodes
-        looped = any(_loops(node) for node in nodes)
-        return LOOPED if looped else np.inf if self.batched or self.confirming else SINGLY
+    def loops(self) -> bool:
+        """Does the density take a call from Python for each draw?"""
+        return any(map(_loops, self._density.maker.fgraph.apply_nodes))
 
     def shape(self, x: Array) -> Shape:
         if "_shape" not in vars(self):

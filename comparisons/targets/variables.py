@@ -12,8 +12,8 @@ from ..common.types import Array
 from .with_pymc import PyMCTarget
 
 _SUPPORTS = {
-    type(transforms.log): supports.POSITIVE,
-    type(transforms.log_exp_m1): supports.POSITIVE,
+    type(transforms.log): supports.NON_NEGATIVE,
+    type(transforms.log_exp_m1): supports.NON_NEGATIVE,
     type(transforms.logodds): supports.interval(0, 1),
     type(transforms.simplex): supports.SIMPLEX,
     type(transforms.ordered): supports.ORDERED,
@@ -65,16 +65,6 @@ def unwrap_circles(model: pm.Model) -> None:
             one_turn = transforms.Interval(-np.pi, np.pi)
             one_turn.name = transform.name
             model.rvs_to_transforms[rv] = one_turn
-
-
-def lost_constant(target: PyMCTarget) -> float:
-    """PyMC leaves log K out of the log Jacobian of each simplex with K entries."""
-    model, total = target.model, 0.0
-    for rv in model.free_RVs:
-        if type(model.rvs_to_transforms[rv]) is type(transforms.simplex):
-            *batch, size = target.shapes[rv.name]
-            total += np.prod(batch) * np.log(size)
-    return float(total)
 
 
 def dims(model: pm.Model) -> dict[str, tuple[str, ...]]:

@@ -90,7 +90,8 @@ class Conditional(Marginal):
         probes = sum(1 + len(term.probed) for term in self._terms)
         self.cost += self.target.width * (1 + probes / 2) + self._basis.cost / 4
         self._rows = max(BATCH_VALUES // (layout.values + self.size * probes), 1)
-        self._nudge = np.random.default_rng(0).normal(size=(1, self.size, 1))
+        z = np.random.default_rng(0).normal(size=(1, self.size, 1))
+        self._nudge = z + np.sign(z) / 2  # in sds, and never so small that it shows nothing
 
     def height(self, state: Array, s: Array) -> Array:
         return np.concatenate([self._height(x, self._given(x))[0] for x in self._batches(state, s)])

@@ -13,10 +13,12 @@ from ....analytic.core.supports import REAL, Entries, integers
 from ...common.quiet import quiet
 from ...common.types import Array, Shape, Values
 from ...targets import variables
-from .conditional import Conditional, Marginal
+from .conditional import ROUNDED_OFF, Conditional, Marginal
 
 #: The grid's scores stand up to here. Beyond, they must be borne out by the model's own density.
 SURE = 4.5
+PILOT_DRAWS = 4000
+ON_BOUND = 2e-3  # a larger share of draws on a bound would distort their scores
 MAX_SCORE = 37.5  # as for the formulas
 
 
@@ -75,8 +77,7 @@ class Solved(Posterior):
         self._unknowns, self._target = marginal.unknowns, marginal.target
         model = self._unknowns.model
         self.quadrature_error = integral.error
-        self._lost_constant = variables.lost_constant(self._target)
-        self.log_evidence = self._grid.log_integral + self._lost_constant
+        self.log_evidence = self._grid.log_integral
         self.coords = variables.coords(self._target)
         self.dims = variables.dims(model)
         self._state_masses = self._chain.masses.reshape(self._unknowns.counts)
@@ -91,6 +92,16 @@ class Solved(Posterior):
         """A variable with a constraint has fewer coordinates than elements."""
         sizes = {name: len(self._target.columns([name])) for name in self.shapes}
         return [label for name, size in sizes.items() for label in self.elements(name)[:size]]
+
+    def on_their_bounds(self) -> list[str]:
+        """Variables with so much mass beside a bound that their draws round onto it."""
+        state, u = self._chain.sample(PILOT_DRAWS, np.random.default_rng(0))
+        x = self._unknowns.points(state, self._grid.frame.place(u))
+        far = x[np.any(self._target.transformed & (np.abs(x) > ROUNDED_OFF / 2), axis=1)]
+        if not len(far):
+            return []
+        rounded = np.isinf(self._target.unconstrain(self._target.constrain(far))).sum(0)
+        return self._unknowns.owners(np.flatnonzero(rounded > ON_BOUND * PILOT_DRAWS))
 
     def element_quantile(self, name: str, element: int, q: Array) -> Array:
         marginal = self.marginals[name]
@@ -153,7 +164,9 @@ class Solved(Posterior):
         unknowns = self._unknowns
         with quiet():
             given = self._target.unconstrain(draws)
-            x = given.reshape(-1, self._target.dim)
+            # A value on its bound stands for the last one that rounding can tell from it.
+            x = np.where(np.isinf(given), np.copysign(ROUNDED_OFF, given), given)
+            x = x.reshape(-1, self._target.dim)
             state, s = unknowns.state_of(x), x[:, unknowns.scalar_columns]
             z = np.empty(x.shape)
             z[:, unknowns.discrete_columns] = self._discrete_scores(state, rng)

@@ -79,9 +79,12 @@ def _integrated(unknowns: Unknowns) -> Solved:
         raise Unsolvable(reason, [rv.name for rv in unknowns.model.free_RVs])
     count = int(np.clip(SCAN_WORK / marginal.cost, *SCAN_POINTS))
     try:
-        return Solved(marginal, integrate(marginal, guesses.spread(count), budget))
+        solved = Solved(marginal, integrate(marginal, guesses.spread(count), budget))
     except Unresolved as doubt:
         raise _refusal(doubt, marginal) from None
+    if rounded := solved.on_their_bounds():
+        raise Unsolvable("much of the mass is nearer to a bound than floats can tell", rounded)
+    return solved
 
 
 def _refusal(doubt: Unresolved, marginal: Marginal) -> Unsolvable:

@@ -16,6 +16,8 @@ from .survey import Absent, Survey, Undecided, exact_finding
 
 SETTINGS = 4
 VALUES = 160_000  # that a variable is tested on, over all its settings
+#: Draws that a test can afford if each takes a call from Python: to simulate, or to evaluate.
+SINGLY, LOOPED = 24_000, 2000
 PILOT_VALUES = 20_000
 LEAST_UNITS = 300  # in a setting, and a third of that must move
 MAX_PARENTS = 6  # whose effect on the density's integral is tested
@@ -68,15 +70,19 @@ class _Trial:
         self.simulator, self.points, self.rate, self.rng = simulator, points, rate, rng
         self.name = simulator.rv.name
         self.cut = False
+        self._singly = SINGLY
 
     def confirmed(self) -> list[Finding]:
         """Batches are quick, but a model draws one at a time, and a fault must show there."""
         found = self._finding()
-        if found and self.simulator.batched:
-            self.simulator.batched, self.simulator.confirming = False, True
-            if not (found := self._finding()):
-                raise Undecided("it differs when drawn in batches, and that did not recur singly")
-        return [found] if found else []
+        if not found or not self.simulator.batched:
+            return [found] if found else []
+        self.simulator.batched = False
+        for count in (SINGLY // 8, SINGLY, VALUES):  # a gross fault needs few
+            self._singly = count
+            if self._finding():
+                return [found]
+        raise Undecided("it differs when drawn in batches, and that did not recur singly")
 
     def _finding(self) -> Finding | None:
         settings = list(self._settings())
@@ -140,8 +146,12 @@ class _Trial:
 
     def _count(self, mover: Mover, settings: int) -> int:
         _, units, size = mover.pilot.shape
-        count = min(VALUES // (units * size), self.simulator.affordable) // settings
-        return max(int(count), -(-LEAST_UNITS // units), 8)
+        affordable = VALUES if self.simulator.batched else self._singly
+        count = (
+            min(VALUES // (units * size), LOOPED if self.simulator.loops else affordable)
+            // settings
+        )
+        return max(count, -(-LEAST_UNITS // units), 8)
 
     def _outside(self, x: Array, values: Array) -> Finding | None:
         """A draw may round onto 0, 1 or ∞, if others come very near."""

@@ -11,7 +11,7 @@ from .cells import GROUPED, NUMBER
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 #: Words that are data, and so cannot be the header under a title.
-WORD_VALUES = {"h", "t", "head", "heads", "tail", "tails", "true", "false"}
+WORD_VALUES = {"h", "t", "head", "heads", "tail", "tails", "true", "false", "yes", "no"}
 WORD_VALUES |= {"na", "n/a", "nan", "null", "none", "inf", "-", "?"}
 
 

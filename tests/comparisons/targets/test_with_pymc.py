@@ -1,4 +1,5 @@
 import numpy as np
+import pymc as pm
 import pytest
 from numpy.testing import assert_allclose
 
@@ -33,3 +34,10 @@ def test_the_jacobian_of_a_bounded_variable():
     target, x = PyMCTarget(case("coin").model(), ["theta"], INTERPRETED), np.array([[-2.0], [0.5]])
     theta = target.constrain(x)["theta"]
     assert_allclose(target.log_jacobian(x), np.log(theta * (1 - theta)))
+
+
+def test_one_impossible_row_spoils_no_other():
+    with pm.Model() as model:
+        pm.Normal("y", 0, pm.Normal("sigma", 2), observed=0.5)
+    logp = PyMCTarget(model, ["sigma"]).logp(np.array([[2.0], [-1.0]]))
+    assert np.isfinite(logp).tolist() == [True, False]
