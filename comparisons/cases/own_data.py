@@ -1,5 +1,6 @@
 """A case from the user's own table, and its estimates."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ DOMINANT, DRAGGED = 0.5, 3
 class Estimates(NamedTuple):
     """One entry for each scalar. NaN where there is none."""
 
+    label: Array
     mean: Array
     sd: Array
     low: Array
@@ -34,6 +36,7 @@ class Estimates(NamedTuple):
 
 class Problem(NamedTuple):
     case: Case
+    #: Of each scalar, and then of each prediction.
     meanings: list[str]
     estimates: Estimates
     notes: list[str]
@@ -55,23 +58,27 @@ def problem(family: str, path: Path, drop_missing: bool = False, **given: Any) -
     with naming_columns(read.meanings):
         case = FAMILIES[family].case(family, read.arguments)
     estimates = _estimates(case, form)
+    new_rows = given["new"].cells.index if "new" in given else []
+    meanings = [*read.meanings, *(f"prediction for row {row}" for row in new_rows)]
     source = f"Data: {read.rows:,} rows of {path.name}; the response is {read.response}."
     warnings = _overwhelmed(case, estimates, read.meanings) if PRIOR_OPTIONS & set(given) else []
-    return Problem(case, read.meanings, estimates, [*warnings, source, *columns.notes, *read.notes])
+    return Problem(case, meanings, estimates, [*warnings, source, *columns.notes, *read.notes])
 
 
 def _estimates(case: Case, form: TableForm) -> Estimates:
-    reference, maxima = Reference.of(case, False), []
+    reference, maxima = Reference.of(case, "X_new" in case.new), []
     for estimate in (form.maximum_likelihood, form.maximum_a_posteriori):
-        try:
-            maxima.append(np.hstack([estimate(**case.arguments)]))
-        except ValueError:  # no single maximum
-            maxima.append(np.full(len(reference.labels), np.nan))
-    return Estimates(reference.mean, reference.sd, *reference.quantiles(INTERVAL), *maxima)
+        values = np.full(len(reference.labels), np.nan)
+        with suppress(ValueError):  # no single maximum
+            values[~reference.is_new] = estimate(**case.arguments)
+        maxima.append(values)
+    labels = np.array(reference.labels)
+    return Estimates(labels, reference.mean, reference.sd, *reference.quantiles(INTERVAL), *maxima)
 
 
 def _overwhelmed(case: Case, estimates: Estimates, meanings: list[str]) -> list[str]:
     reference = Reference.of(case, False)
+    estimates = Estimates(*(each[: len(meanings)] for each in estimates))
     prior_sd = reference.columns(reference.prior.sd) if reference.prior else np.inf
     with np.errstate(all="ignore"):
         dominant = (estimates.sd / prior_sd) ** 2 > DOMINANT

@@ -72,10 +72,8 @@ def problem(args: argparse.Namespace, cases: list[str]) -> "Problem | None":
 
 
 def estimates(problem: "Problem") -> str:
-    exact = problem.case.exact
-    labels = [label for name in exact.shapes for label in exact.elements(name)]
     rows = [["", "", "estimate", "sd", "2.5%", "97.5%", "max. likelihood", "MAP"]]
-    for meaning, label, *numbers in zip(problem.meanings, labels, *problem.estimates, strict=True):
+    for meaning, label, *numbers in zip(problem.meanings, *problem.estimates, strict=True):
         rows.append([meaning, label, *(f"{x:.6g}" if math.isfinite(x) else "-" for x in numbers)])
     return "\n".join([*text.aligned(rows), "", *(f"  {note}" for note in problem.notes)])
 

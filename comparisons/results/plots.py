@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
@@ -16,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from .record import Record
 
 SIZE = (3.4, 2.4)
+TITLE_WIDTH = 52  # characters that fit over one panel
 LEVELS = np.arange(1, 100, 2) / 100
 MAX_BAND_DRAWS = 1e9  # SciPy's binomial quantiles count in 32 bits
 #: Exact is thin, dark and dashed, and sampled is thick and solid, so neither needs its colour.
@@ -61,7 +63,9 @@ def figure(result: Record) -> Figure:
         whole = _Shown(figsize=(3.9 * min(len(found), 3), 2.7 * rows), layout="constrained")
         whole.suptitle(f"{result.case} with {result.sampler}: {result.verdict}")
         for i, (title, draw) in enumerate(found, 1):
-            axes = whole.add_subplot(rows, min(len(found), 3), i, title=title)
+            axes = whole.add_subplot(
+                rows, min(len(found), 3), i, title=textwrap.fill(title, TITLE_WIDTH)
+            )
             _ticks(axes)
             draw(axes)
     return whole

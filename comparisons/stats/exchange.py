@@ -112,7 +112,7 @@ class Mover:
         """Where a continuous density jumps, it states a probability, as at a censoring bound."""
         if self.whole:
             return np.zeros(height.shape, bool)
-        return (height <= 0) & np.any(self._jumps(x, height), axis=0)
+        return np.isfinite(height) & (height <= 0) & np.any(self._jumps(x, height), axis=0)
 
     def _jumps(self, x: Array, height: Array) -> Array:
         nudge = 4 * np.spacing(np.abs(x)) + 1e-300

@@ -13,6 +13,7 @@ from pytensor.graph.traversal import ancestors
 from pytensor.tensor.random.op import RandomVariable
 
 from ..common.types import Array, Shape
+from . import variables
 from .interpreted import interpret, vectorise
 from .with_pymc import PyMCTarget
 
@@ -52,6 +53,8 @@ class Simulator:
         self._transform = model.rvs_to_transforms.get(rv)
         #: Whether draws are made many at a time, which not every simulator allows.
         self.batched = True
+        #: Whether `density` is 0 for negative values, whatever the model's own formula gives there.
+        self.positive = False
         self._units: int | None = None
 
     @property
@@ -78,7 +81,8 @@ class Simulator:
 
     def shape(self, x: Array) -> Shape:
         if "_shape" not in vars(self):
-            self._shape: Shape = self._single(*self._given(x))[0].shape
+            sizes = self._function([], pt.as_tensor(self._dist.shape))(*self._given(x))[0]
+            self._shape: Shape = tuple(sizes.tolist())
         return self._shape
 
     def draw(self, x: Array, count: int) -> Array:
@@ -120,7 +124,16 @@ class Simulator:
         return moving.reshape(len(moving), self._units, -1).astype(float)
 
     def density(self, x: Array, arranged: Array) -> Array:
-        return self._terms(x, arranged).reshape(*arranged.shape[:2], -1).sum(-1)
+        heights = self._terms(x, arranged).reshape(*arranged.shape[:2], -1).sum(-1)
+        return np.where((arranged < 0).any(-1), -np.inf, heights) if self.positive else heights
+
+    @cached_property
+    def never_negative(self) -> bool:
+        """Does the model keep its density from negative values, by its data or by its transform?"""
+        model = self.target.model
+        if self.rv in model.observed_RVs:
+            return bool(np.all(interpret([], [model.rvs_to_values[self.rv]])()[0] >= 0))
+        return not self.unconstrained and variables.support(self.target, self.rv).entries.lower >= 0
 
     def _terms(self, x: Array, values: Array) -> Array:
         shaped = values.reshape(len(values), *self._moving_shape).astype(self.rv.dtype)

@@ -9,6 +9,7 @@ from . import panels
 from .integrand import Nodes
 
 HUGE = 1e300
+NARROW = 0.5  # in a panel no wider, the last sound node is close to the first lost one
 
 
 class Cells(NamedTuple):
@@ -31,6 +32,9 @@ class Cells(NamedTuple):
     log_error: Array
     #: `(cell, axis)`: what may lie beyond lost nodes, as a share. No splitting reduces it.
     spill: Array
+    #: `(cell, end, order, element)`: on lines that run into lost nodes, the density of each moment
+    #: at the last node before them, and at the line's other end.
+    brink: Array
     flaw: Array
 
     def rows(self, which: Array) -> "Cells":
@@ -74,7 +78,15 @@ def summarise(where: Array, widths: Array, nodes: Nodes, anchor: Array) -> Cells
     shares = (w * tilts.max(-1, initial=1)).reshape(shape)
 
     faces, log_error, spill = np.empty((count, dim, 2)), *np.empty((2, count, dim))
+    brink = np.zeros((count, 2, *sizes.shape[1:]))
     for axis in range(dim):
+        if lost.any():
+            ends = (
+                _brink(lost, axis)
+                * w[:, None]
+                * ((widths[:, axis] < NARROW) / widths[:, axis])[:, None, None]
+            )
+            brink += _ratio(np.stack([ends @ x for x in powers], axis=2), sizes[:, None])
         along = panels.lines(shares, axis)
         faces[:, axis] = along[..., [0, -1]].sum(1) / panels.WEIGHTS[0]
         spill[:, axis] = _spill(along, panels.lines(lost, axis), widths[:, axis])
@@ -91,6 +103,7 @@ def summarise(where: Array, widths: Array, nodes: Nodes, anchor: Array) -> Cells
         faces=faces,
         log_error=log_error,
         spill=spill,
+        brink=brink,
         flaw=mean(by_cell(nodes.flaw))[:, 0],
     )
 
@@ -136,6 +149,17 @@ def _spill(shares: Array, lost: Array, width: Array) -> Array:
     beside[..., 1:] |= lost[..., :-1]
     beside[..., :-1] |= lost[..., 1:]
     return (shares * beside / panels.WEIGHTS).sum((1, 2)) / width
+
+
+def _brink(lost: Array, axis: int) -> Array:
+    """`(cell, end, node)`: factors that turn the weights of those two nodes into densities."""
+    along = np.moveaxis(lost, 1 + axis, -1)
+    count = along.sum(-1, keepdims=True)
+    place = np.where(along[..., :1], np.arange(panels.ORDER)[::-1], np.arange(panels.ORDER))
+    last = panels.ORDER - 1 - count
+    cut = (count > 0) & (last > 0) & np.all(along == (place > last), axis=-1, keepdims=True)
+    ends = [np.moveaxis(cut * (place == at) / panels.WEIGHTS, -1, 1 + axis) for at in (last, 0)]
+    return np.stack(ends, axis=1).reshape(len(lost), 2, -1)
 
 
 def _ratio(a: Array, b: Array) -> Array:

@@ -13,7 +13,9 @@ from . import panels
 from .grid import CHUNK_VALUES, Grid
 from .panels import Panels
 
-SLIGHT = 1e-12  # nodes and lines with a smaller share of the mass play no part in a quantile
+SLIGHT = 1e-12  # cells and lines with a smaller share of the mass play no part in a quantile
+DROPPED = 3e-8  # nor do the lightest nodes, up to this share in all
+NEAR = 0.03  # half the first bracket of a quantile, about a Gaussian's
 #: An sd cannot be estimated from draws if the sixth standardised moment is above this. It is 15
 #: for a Gaussian, and 265 for an exponential.
 UNRULY = 1000
@@ -67,10 +69,15 @@ class Elements:
 
         varies = self.sd[element] != 0
         arguments = special.ndtri(np.clip(q[varies], SLIGHT, 1 - SLIGHT)), element[varies]
-        guess = np.arcsinh(arguments[0])
+        light = np.isinf(self.tail_index)
+        shift = np.where(light, (self.mean - self._grid.anchor) / self._unit, 0)[element[varies]]
+        stretch = np.where(light, self.sd / self._unit, 1)[element[varies]]
+        guess = np.arcsinh(shift + stretch * arguments[0])
         with np.errstate(all="ignore"):
-            ends = elementwise.bracket_root(excess, guess - 0.3, guess + 0.3, args=arguments)
-            tolerances = {"fatol": 1e-7, "xatol": 1e-13}
+            ends = elementwise.bracket_root(
+                excess, guess - NEAR, guess + NEAR, factor=4, args=arguments
+            )
+            tolerances = {"fatol": 1e-6, "xatol": 1e-13}
             root = elementwise.find_root(
                 excess, ends.bracket, args=arguments, tolerances=tolerances
             )
@@ -90,20 +97,19 @@ class Elements:
     @cached_property
     def _mixture(self) -> tuple[Array, Array, Array]:
         """The weights of the nodes, and `(element, node)` locations and scales."""
-        grid, parts = self._grid, []
-        cells = grid.cells.rows(self._shares > SLIGHT)
-        for chunk in grid.chunks(len(cells.where)):
-            where = cells.where[chunk]
-            density = np.exp(cells.heights[chunk] - grid.log_integral) * panels.weights(
-                len(grid.edges)
-            )
-            weights = (density.reshape(len(where), -1).T * grid.bounds(where)[1].prod(1)).T.ravel()
-            state, u = (x[weights > SLIGHT] for x in grid.points(where))
+        grid, cells = self._grid, self._grid.cells
+        density = np.exp(cells.heights - grid.log_integral) * panels.weights(len(grid.edges))
+        weights = density.reshape(len(density), -1) * grid.bounds(cells.where)[1].prod(1)[:, None]
+        ordered = np.sort(weights, axis=None)
+        kept = weights >= ordered[np.searchsorted(ordered.cumsum(), DROPPED)]
+        parts = []
+        for chunk in grid.chunks(len(kept)):
+            state, u = (x[kept[chunk].ravel()] for x in grid.points(cells.where[chunk]))
             if len(state):
                 nodes = grid.integrand.nodes(state, grid.frame.place(u))
-                parts.append((weights[weights > SLIGHT], nodes.location.T, nodes.scale.T))
-        weights, location, scale = (np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))
-        return weights / weights.sum(), location[self._sharp :], scale[self._sharp :]
+                parts.append(np.stack([nodes.location.T, nodes.scale.T])[:, self._sharp :])
+        location, scale = np.ascontiguousarray(np.concatenate(parts, axis=-1))
+        return weights[kept] / weights[kept].sum(), location, scale
 
     def _blurred_cdf(self, t: Array, element: Array) -> Array:
         weights, location, scale = self._mixture

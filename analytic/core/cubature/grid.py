@@ -13,6 +13,8 @@ NEGLIGIBLE = 1e-9  # a share of the mass, or of a variance, that the grid does n
 #: A moment does not exist if, on average, it comes from this far below the peak of the log
 #: density. In a tail of index α, order k comes from α / (α − k): so α is at most 1.017 k.
 BOTTOMLESS = 60
+#: Nor does one whose density is this share of it, and still rising, where floats give out.
+STILL_RISING = 0.01
 FARTHEST = 300 * WARP  # e³⁰⁰ sds, whose square is still a float
 MAX_ROUNDS = 100  # of splitting: an edge takes about 20
 MAX_PANELS = 4000  # on one axis
@@ -117,7 +119,9 @@ class Grid:
             parts = self.cells.log_mass[:, None, None] + np.log(self.cells.sizes)
         parts = np.nan_to_num(special.softmax(parts, axis=0))
         depths = (parts * (self.peak - self.cells.levels)).sum(0)
-        self.orders = np.minimum(self.orders, np.cumprod(depths < BOTTOMLESS, axis=0).sum(0))
+        at_brink, before = (parts[:, None] * self.cells.brink).sum(0)
+        exists = (depths < BOTTOMLESS) & (at_brink < np.maximum(before, STILL_RISING))
+        self.orders = np.minimum(self.orders, np.cumprod(exists, axis=0).sum(0))
         highest = (self.orders == np.c_[[1, 2]]) * parts
         return special.softmax(self.cells.log_mass) + highest.max((1, 2), initial=0)
 

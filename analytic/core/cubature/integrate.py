@@ -21,6 +21,7 @@ UNEXPLAINED = (
     0.05  # the error in log density that no known point may show, unless its cell is slight
 )
 ROUNDING = "rounding error in the density is too large"
+SLIVER = 1e-11  # a mode whose width is a smaller share of its place is a spike of rounding noise
 MAX_AUDITS = 20
 SPLITS = 8  # points at which an audit has the grid split
 
@@ -50,7 +51,9 @@ def integrate(integrand: Integrand, guesses: Array, budget: float) -> Integral:
         else:
             modes = Peaks(*scanned, np.empty((len(scanned.s), 0, 0)))
             modes = modes.rows(np.argsort(-np.nan_to_num(modes.height, nan=-np.inf)))
-        if integrand.nodes(modes.state[:1], modes.s[:1]).flaw[0] > ACCEPTED:
+        flaw = integrand.nodes(modes.state[:1], modes.s[:1]).flaw[0]
+        slivers = np.linalg.norm(modes.frame, axis=-1) < SLIVER * np.abs(modes.s)
+        if flaw > ACCEPTED or slivers.any():
             raise Unresolved(ROUNDING)
         first, *others = _frames(modes)
         try:

@@ -8,6 +8,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pytensor.tensor as pt
+from pytensor.graph.traversal import ancestors
+from pytensor.scalar.math import GammaLn
 from scipy import sparse
 
 from ....analytic.core.bordered import Factors
@@ -17,7 +20,7 @@ from ...targets.with_pymc import BATCH_VALUES
 from . import basis, curvature
 from .unknowns import Unknowns
 
-RUINED = 0.01  # a point is lost if its log density strays this far from the Gaussian's
+RUINED = 0.01  # a point is lost if rounding may have moved its log density this far
 ROUNDED_OFF = 36  # beyond this, a transform may round a value onto its bound
 CALL_COST = 200  # of any point, in the units of `cost`
 
@@ -39,11 +42,11 @@ class Marginal:
         self.cost: float = CALL_COST + self.target.width
 
     def height(self, state: Array, s: Array) -> Array:
-        return self._logp(self.unknowns.points(state, s))
+        return self._logp(self.unknowns.points(state, s))[0]
 
     def nodes(self, state: Array, s: Array) -> Nodes:
         values = self.values(state, s)
-        return Nodes(self.height(state, s), np.zeros(len(s)), values, np.zeros(values.shape))
+        return Nodes(*self._logp(self.unknowns.points(state, s)), values, np.zeros(values.shape))
 
     def values(self, state: Array, s: Array) -> Array:
         """The elements of the scalars, on the user's scale."""
@@ -60,14 +63,30 @@ class Marginal:
         function = self.target.function([value.ravel() for value in values])
         return lambda x: np.hstack(function(x))
 
-    def _logp(self, x: Array) -> Array:
-        """Beside a bound that rounding has reached, −∞ does not show that there is no mass."""
-        logp = self.target.logp(x)
-        bounded = np.intersect1d(
-            np.flatnonzero(self.target.transformed), self.unknowns.scalar_columns
+    @cached_property
+    def _logp_and_gammas(self) -> Callable[[Array], list[Array]]:
+        logp, free = sum(self.unknowns.terms), set(self.unknowns.model.value_vars)
+        sizes = [
+            abs(each).max()
+            for each in ancestors([logp])
+            if isinstance(getattr(each.owner and each.owner.op, "scalar_op", None), GammaLn)
+            and not free.isdisjoint(ancestors([each]))
+        ]
+        return self.target.function([logp, sum(sizes, pt.zeros(()))])
+
+    def _logp(self, x: Array) -> tuple[Array, Array]:
+        """And its rounding error. Densities hold differences of log gamma functions, which are
+        noise for a large concentration or many degrees of freedom, and can look like a mode."""
+        logp, gammas = self._logp_and_gammas(x)
+        flaw = np.spacing(gammas) * self.target.width**0.5
+        noise = np.isfinite(logp) & ~(flaw < RUINED)
+        # Beside a bound that rounding has reached, −∞ does not show that there is no mass.
+        columns = self.unknowns.scalar_columns
+        rounded = np.any(
+            self.target.transformed[columns] & (np.abs(x[:, columns]) > ROUNDED_OFF), axis=1
         )
-        rounded = np.any(np.abs(x[:, bounded]) > ROUNDED_OFF, axis=1)
-        return np.where((logp == np.inf) | (rounded & np.isinf(logp)), np.nan, logp)
+        lost = noise | (logp == np.inf) | (rounded & np.isinf(logp))
+        return np.where(lost, np.nan, logp), np.where(flaw < RUINED, flaw, 0)
 
 
 class Conditional(Marginal):
@@ -169,15 +188,17 @@ class Conditional(Marginal):
         step = _times(self._basis.to_block, given.factors.colour(nudge))[..., 0]
         both = np.stack([x, x])
         both[..., self.unknowns.block_columns] = np.nan_to_num([given.mean, given.mean + step])
-        top, beside = self._logp(both.reshape(-1, x.shape[1])).reshape(2, -1)
-        flaw = np.abs(top - beside - np.square(self._nudge).sum() / 2)
+        (top, beside), (own_flaw, _) = np.reshape(
+            self._logp(both.reshape(-1, x.shape[1])), (2, 2, -1)
+        )
+        flaw = own_flaw + np.abs(top - beside - np.square(self._nudge).sum() / 2)
         sound = ~given.factors.lost & (flaw < RUINED + 1e-10 * np.abs(top))
         log_volume = self.size * np.log(2 * np.pi) / 2 - given.factors.log_determinant
         height = np.where(sound, top + log_volume + self._basis.log_determinant, np.nan)
         # Outside the support, every value of the block is impossible: so is 0.
         doubtful = ~sound & (top == -np.inf)
         if doubtful.any():
-            height[doubtful] = np.where(self._logp(x[doubtful]) == -np.inf, -np.inf, np.nan)
+            height[doubtful] = np.where(self._logp(x[doubtful])[0] == -np.inf, -np.inf, np.nan)
         return height, np.where(sound, flaw, 0)
 
     def _nodes(self, x: Array) -> Nodes:

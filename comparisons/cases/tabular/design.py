@@ -1,5 +1,6 @@
 """A regression's X and y, from named columns or from a formula."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +12,9 @@ from ...common.quiet import quiet
 from ...common.types import Array
 from ...draws.tables.cells import Table
 from .columns import Columns
+
+#: In backticks, or a word that is neither called nor a keyword. Text in quotes is passed over.
+NAME = r"""'[^']*'|"[^"]*"|`([^`]+)`|\b([^\W\d]\w*)\b(?!\s*(?:\(|=[^=]))"""
 
 
 class Design(NamedTuple):
@@ -93,7 +97,7 @@ def from_formula(columns: Columns, text: str) -> Design:
         raise ValueError(
             f"--formula must have the form 'response ~ predictors', with no `|`, but it is {text!r}"
         )
-    left, right = (sorted(map(str, side.required_variables)) for side in (formula.lhs, formula.rhs))
+    left, right = (_variables(side, table) for side in (formula.lhs, formula.rhs))
     for name in filter(columns.is_label, right):
         raise ValueError(
             f"{name} looks like an ID: nearly every row has its own value, so it cannot "
@@ -102,7 +106,10 @@ def from_formula(columns: Columns, text: str) -> Design:
     frame = columns.read(
         dict.fromkeys(right, columns.predictor) | dict.fromkeys(left, columns.number)
     )
-    _categories(frame)
+    for name in _categories(frame):
+        columns.notes.append(
+            f"{name}: a category, whose first level is {frame[name].cat.categories[0]}."
+        )
     y, X = attempt(lambda: formula.get_model_matrix(frame, context={}, na_action="ignore"))
     if y.shape[1] != 1 or not X.shape[1]:
         raise ValueError(
@@ -122,6 +129,19 @@ def from_formula(columns: Columns, text: str) -> Design:
         y.columns[0],
         meanings,
         _new_inputs(frame[right], coded),
+    )
+
+
+def _variables(side: Any, table: Table) -> list[str]:
+    """formulaic's own list leaves out the arguments of `scale`, `poly` and their like."""
+    known = {name.casefold() for name in table.names}
+    code = " ".join(factor.expr for term in side for factor in term.factors)
+    named = {quoted or plain for quoted, plain in re.findall(NAME, code)}
+    return sorted(
+        {
+            *map(str, side.required_variables),
+            *(name for name in named if name.casefold() in known - {""}),
+        }
     )
 
 

@@ -86,6 +86,9 @@ class _Trial:
 
     def _finding(self) -> Finding | None:
         settings = list(self._settings())
+        # A density for positive data is often written with no guard against negative ones.
+        drawn_positive = all(mover.pilot.min() >= 0 for _, mover in settings)
+        self.simulator.positive = drawn_positive and self.simulator.never_negative
         shares = KINDS * (len(settings) + MAX_PARENTS)
         signals, moved = list[Signal](), 0
         for x, mover in settings:

@@ -175,3 +175,10 @@ def test_counts(tmp_path):
 def test_a_prior_that_overwhelms_the_data_is_pointed_out(prior_sd, overwhelms, tmp_path):
     found = problem(tmp_path, "linear_regression", PLANTS, response="height", prior_sd=[prior_sd])
     assert ("overwhelms" in found.notes[0]) == overwhelms
+
+
+def test_a_formula_may_transform_a_column(tmp_path):
+    found = problem(
+        tmp_path, "linear_regression", PLANTS, formula="height ~ center(water) + C(soil)"
+    )
+    assert_allclose(found.case.arguments["X"][:, 1], PLANTS_X[:, 4] - PLANTS_X[:, 4].mean())

@@ -450,3 +450,31 @@ def test_bambis_models_agree_with_nutpie(formula, family):
         model.backend.model, "nutpie", seed=1, tolerance=0.1, target_accept=0.97
     )
     assert_passes(result)
+
+
+def test_rounding_noise_far_out_is_not_taken_for_a_mode():
+    """At k = 1e17, PyMC's log density is noise of size 1e4."""
+    n, y = 20, np.array([1, 9, 3, 0, 12, 4, 2, 7])
+
+    def build():
+        p, k = pm.Uniform("p"), pm.Pareto("k", 1.5, 2)
+        pm.BetaBinomial("y", n=n, alpha=p * k, beta=(1 - p) * k, observed=y)
+
+    p, k = np.linspace(0, 1, 401)[1:-1, None, None], 2 * np.exp(np.linspace(0, 16, 1601))[:, None]
+    density = (
+        np.exp(stats.betabinom.logpmf(y, n, p * k, (1 - p) * k).sum(-1)) * 1.5 * (2 / k.T) ** 1.5
+    )
+    by_p = integrate.simpson(density, dx=0.01)
+    exact = solved(build)
+    assert exact.log_evidence == pytest.approx(np.log(by_p.sum() / 400), abs=1e-5)
+    assert exact.mean["p"] == pytest.approx(by_p @ p.ravel() / by_p.sum(), abs=1e-6)
+    assert (np.isfinite(exact.mean["k"]), exact.sd["k"]) == (True, np.inf)
+
+
+def test_noise_of_another_kind_is_refused():
+    def build():
+        x = pm.HalfCauchy("x", 2)
+        pm.Potential("nothing", pt.sqr(pt.sqrt(1.1 * x)) - 1.1 * x)
+
+    with pytest.raises(Unsolvable, match="way: x"):
+        solved(build)

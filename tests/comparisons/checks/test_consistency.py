@@ -157,6 +157,18 @@ def test_jacobians(base, times, words):
     assert [f.kind for f in result.findings] == ["transform"] * (times != 1)
 
 
+@pytest.mark.parametrize(("observed", "verdict"), [(Y, "pass"), (Y - 1, "fail")])
+def test_a_density_needs_no_guard_where_no_data_are(observed, verdict):
+    def build():
+        custom(
+            lambda y, a: pt.log(a) - a * y,
+            lambda a, rng, size: rng.exponential(1 / a, size),
+            observed=observed,
+        )
+
+    assert check(build).verdict == verdict
+
+
 def test_what_cannot_be_checked_is_named():
     def build():
         pm.Potential("penalty", -(pm.Flat("x") ** 2))
@@ -178,6 +190,7 @@ def test_a_simulator_that_crashes_is_no_pass():
 def test_extreme_but_right_models_do_not_fail():
     def build():
         pm.Gamma("vague", 1e-3, 1e-3)
+        pm.Gamma("less_vague", 0.01, 0.01)
         pm.Beta("pinned", 0.01, 0.01)
         pm.Dirichlet("sparse", np.full(4, 0.02))
         pm.Censored("clipped", pm.Exponential.dist(1), lower=None, upper=2)
