@@ -13,7 +13,7 @@ NARROW = 0.5  # in a panel no wider, the last sound node is close to the first l
 
 
 class Cells(NamedTuple):
-    """One row a cell. Moments are within the cell, about a fixed anchor, one for each element."""
+    """One row a cell. Moments are within the cell, about the main mode, one for each element."""
 
     #: The state, and then the panel on each axis.
     where: Array
@@ -45,7 +45,7 @@ def joined(*parts: Cells) -> Cells:
     return Cells(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def summarise(where: Array, widths: Array, nodes: Nodes, anchor: Array) -> Cells:
+def summarise(where: Array, widths: Array, nodes: Nodes, mode: Nodes) -> Cells:
     """`nodes` run cell by cell, in C order. `widths` is `(cell, axis)`."""
     count, dim = widths.shape
     shape = (count, *(panels.ORDER,) * dim)
@@ -64,7 +64,7 @@ def summarise(where: Array, widths: Array, nodes: Nodes, anchor: Array) -> Cells
         x = np.where(w[..., None] > 0, x.reshape(*w.shape, -1), 0)
         return np.clip(x, -(HUGE**0.5), HUGE**0.5)
 
-    offset, scale = by_cell(nodes.location - anchor), by_cell(nodes.scale)
+    offset, scale = by_cell(nodes.location - mode.location), by_cell(nodes.scale)
     square = offset**2 + scale**2
     powers = (np.sqrt(square), square)
     sizes = np.stack([mean(x) for x in powers], axis=1)
@@ -77,6 +77,7 @@ def summarise(where: Array, widths: Array, nodes: Nodes, anchor: Array) -> Cells
     # Each node's largest share, of the mass or of any second moment.
     shares = (w * tilts.max(-1, initial=1)).reshape(shape)
 
+    centres, sds = (_ratio(x[..., blurred], mode.scale[:, blurred]) for x in (offset, scale))
     faces, log_error, spill = np.empty((count, dim, 2)), *np.empty((2, count, dim))
     brink = np.zeros((count, 2, *sizes.shape[1:]))
     for axis in range(dim):
@@ -90,7 +91,7 @@ def summarise(where: Array, widths: Array, nodes: Nodes, anchor: Array) -> Cells
         along = panels.lines(shares, axis)
         faces[:, axis] = along[..., [0, -1]].sum(1) / panels.WEIGHTS[0]
         spill[:, axis] = _spill(along, panels.lines(lost, axis), widths[:, axis])
-        steps = _steps(w.reshape(shape), offset[..., blurred], scale[..., blurred], axis)
+        steps = _steps(w.reshape(shape), centres, sds, axis)
         log_error[:, axis] = log_unit + _log_error(relative, tilt, total, steps, axis)
     return Cells(
         where,
@@ -128,6 +129,7 @@ def _steps(w: Array, location: Array, scale: Array, axis: int) -> Array:
     """An element's CDF is a sum of Gaussian CDFs, one a node. It ripples if they hardly overlap.
 
     These are the trapezoid rule's errors for a step in the location, and in the log of the scale.
+    Both are in units of the scale at the mode. A step shorter than that moves a quantile less.
     """
     if not location.shape[-1]:
         return np.zeros(len(w))
@@ -137,9 +139,10 @@ def _steps(w: Array, location: Array, scale: Array, axis: int) -> Array:
         np.minimum(scale[:, 1:], scale[:, :-1]),
         np.maximum(scale[:, 1:], scale[:, :-1]),
     )
-    shift = _ratio(np.abs(np.diff(location, axis=1)), narrower).max(-1)
+    step = np.abs(np.diff(location, axis=1))
+    shifted = np.exp(-2 * (np.pi * _ratio(narrower, step + 1e-300)) ** 2) * np.minimum(step, 1)
     stretch = np.log(_ratio(wider, narrower).max(-1, initial=1))
-    ripple = np.exp(-2 * np.pi**2 / shift**2) + np.exp(-(np.pi**2) / 2 / stretch)
+    ripple = shifted.max(-1) + np.exp(-(np.pi**2) / 2 / stretch)
     return (np.sqrt(w[:, 1:] * w[:, :-1]) * ripple).reshape(len(w), -1).sum(1) / (2 * np.pi)
 
 

@@ -27,15 +27,17 @@ class OverBudget(Exception):
 
 
 class Grid:
-    """`anchor` is a typical value of each element. `budget` counts evaluations."""
+    """`mode` is the one node at the main mode. `budget` counts evaluations."""
 
     def __init__(
-        self, integrand: Integrand, frame: Frame, edges: list[Array], anchor: Array, budget: float
+        self, integrand: Integrand, frame: Frame, edges: list[Array], mode: Nodes, budget: float
     ) -> None:
-        self.integrand, self.frame, self.edges, self.anchor = integrand, frame, edges, anchor
+        self.integrand, self.frame, self.edges, self.mode = integrand, frame, edges, mode
+        #: A typical value of each element.
+        self.anchor = mode.location[0]
         self.budget = budget
         #: For each element, how many of its first two moments exist.
-        self.orders = np.full(len(anchor), 2)
+        self.orders = np.full(len(self.anchor), 2)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -218,6 +220,6 @@ class Grid:
             state, u = self.points(some)
             found = self.integrand.nodes(state, self.frame.place(u))
             in_u = Nodes(found.height + self.frame.log_jacobian(u), *found[1:])
-            return cells.summarise(some, self.bounds(some)[1], in_u, self.anchor)
+            return cells.summarise(some, self.bounds(some)[1], in_u, self.mode)
 
         return cells.joined(*(summary(where[chunk]) for chunk in self.chunks(len(where))))

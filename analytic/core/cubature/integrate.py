@@ -117,8 +117,8 @@ def _edges(frame: Frame, modes: Peaks) -> list[Array]:
 def _on_grid(
     integrand: Integrand, frame: Frame, modes: Peaks, known: Points, budget: float
 ) -> Integral:
-    anchor = integrand.nodes(modes.state[:1], modes.s[:1]).location[0]
-    grid = Grid(integrand, frame, _edges(frame, modes), anchor, budget)
+    main = integrand.nodes(modes.state[:1], modes.s[:1])
+    grid = Grid(integrand, frame, _edges(frame, modes), main, budget)
     rng, draws = np.random.default_rng(0), len(known.s)
     doubt = Unresolved("the density has features that the grid could not resolve within its limit")
     try:
