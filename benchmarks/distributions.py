@@ -75,7 +75,7 @@ MODELS = dict(
         plain("DiscreteUniform", ["lower", "upper"], lower=-3, upper=7),
         plain("DiscreteWeibull", q=0.8, beta=1.4),
         plain("ExGaussian", mu=0.6, sigma=1.7, nu=2.3),
-        plain("ExGaussian", nu=0.06, mu=0.6, sigma=1.7),
+        plain("ExGaussian", ["nu", "sigma"], nu=0.084, mu=0.6, sigma=1.7),
         plain("Exponential", lam=2.3),
         plain("Exponential", scale=2.3),
         plain("Flat"),

@@ -22,6 +22,7 @@ LINEAR = {
     *("DenseFromSparse", "SparseFromDense"),
 }
 PRODUCTS = {"Mul", "Dot", "BatchedDot", "StructuredDot", "Convolve1d"}
+CHECKS = {"CheckParameterValue", "Assert", "CheckAndRaise"}
 SOLVES = {"Solve", "SolveTriangular", "CholeskySolve"}
 
 
@@ -33,6 +34,15 @@ def degrees(outputs: Sequence[Any], inputs: Mapping[Any, float]) -> list[float]:
         if any(given):
             known.update(zip(node.outputs, _of_node(node, given), strict=True))
     return [known.get(each, 0) for each in outputs]
+
+
+def branches(output: Any, inputs: Sequence[Any]) -> bool:
+    """Does it compare any of these inputs with something, other than to check a parameter?"""
+    nodes = list(toposort([output]))
+    conditions = [x for node in nodes if type(node.op).__name__ in CHECKS for x in node.inputs[1:]]
+    steps = (node.outputs[0] for node in toposort([output], blockers=conditions))
+    flags = [each for each in steps if getattr(each, "dtype", None) == "bool"]
+    return any(degrees(flags, dict.fromkeys(inputs, 1)))
 
 
 def _of_node(node: Any, given: list[float]) -> list[float]:
@@ -63,7 +73,8 @@ def _rule(name: str, node: Any, given: list[float]) -> float:
         return max(rest)
     if name == "Second":
         return rest[0]
-    if name in ("CheckParameterValue", "Assert", "CheckAndRaise"):
+    # A check is a wall, unless it is that of a zero sum, which the variable's transform ensures.
+    if name in CHECKS and (not any(rest) or "zerosum" in node.op.msg):
         return first
     return np.inf
 

@@ -21,11 +21,13 @@ from pytensor.graph.replace import graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.graph.rewriting.utils import rewrite_graph
+from pytensor.graph.traversal import toposort
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import Elemwise
 from scipy import special
 
 from ..common.types import Array
+from .degrees import SOLVES
 
 
 def _log1mexp(x: Array) -> Array:
@@ -163,15 +165,24 @@ def interpret(inputs: Sequence[Any], outputs: Sequence[Any], **options: Any) -> 
     )
 
 
-def rewritten(outputs: Sequence[Any], *include: str, own: Any = None) -> list[Any]:
-    """A copy after these of PyTensor's rewrites, with the same inputs."""
-    graph = FunctionGraph(outputs=list(outputs), clone=True, copy_inputs=False, copy_orphans=False)
-    return list(rewrite_graph(graph, include, own).outputs)
+def _copy(outputs: Sequence[Any]) -> Any:
+    """With the same inputs, for rewrites to work on."""
+    return FunctionGraph(outputs=list(outputs), clone=True, copy_inputs=False, copy_orphans=False)
+
+
+def with_matrix_solves(output: Any) -> Any:
+    """One solve with a matrix, in place of a batch of solves with a vector."""
+    cores = (getattr(node.op, "core_op", None) for node in toposort([output]))
+    if not any(type(core).__name__ in SOLVES for core in cores):
+        return output
+    return rewrite_graph(_copy([output]), ("canonicalize", "specialize")).outputs[0]
 
 
 def with_switches(outputs: Sequence[Any]) -> list[Any]:
     """A copy in which impossible parameters give −∞, and raise nothing."""
-    return rewritten(outputs, own=in2out(local_check_parameter_to_ninf_switch))
+    graph = _copy(outputs)
+    in2out(local_check_parameter_to_ninf_switch).rewrite(graph)
+    return list(graph.outputs)
 
 
 def vectorise(outputs: Sequence[Any], batches: dict[Any, Any]) -> list[Any]:

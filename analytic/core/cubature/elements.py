@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -10,11 +9,10 @@ from scipy.optimize import elementwise
 
 from ..types import Array
 from . import panels
+from .crossings import SLIGHT, Crossings
 from .grid import CHUNK_VALUES, Grid
-from .panels import Panels
 
-SLIGHT = 1e-12  # cells and lines with a smaller share of the mass play no part in a quantile
-DROPPED = 3e-8  # nor do the lightest nodes, up to this share in all
+DROPPED = 3e-8  # the lightest nodes play no part in a quantile, up to this share in all
 NEAR = 0.03  # half the first bracket of a quantile, about a Gaussian's
 #: An sd cannot be estimated from draws if the sixth standardised moment is above this. It is 15
 #: for a Gaussian, and 265 for an exponential.
@@ -23,23 +21,14 @@ LIGHT_TAILS = 6
 FIXED = 1e-15  # a smaller sd, as a share of the value, is rounding
 
 
-class Lines(NamedTuple):
-    """Panels along one axis, with an element's values at their nodes."""
-
-    state: Array
-    start: Array
-    step: Array
-    mass: Array
-    heights: Array
-    values: Array
-
-
 class Elements:
     """`values(state, s)` gives the first `sharp` elements, which have no scale, at little cost."""
 
     def __init__(self, grid: Grid, sharp: int, values: Callable[[Array, Array], Array]) -> None:
-        self._grid, self._sharp, self._values = grid, sharp, values
-        self._lines = cache(self._lines_of)
+        self._grid, self._sharp = grid, sharp
+        self._crossings = cache(
+            lambda i: Crossings(grid, lambda state, s: values(state, s)[:, i], self._unit[i])
+        )
         cells = grid.cells
         self._shares = special.softmax(cells.log_mass)
         with np.errstate(all="ignore"):
@@ -88,7 +77,7 @@ class Elements:
     def cdf(self, t: Array, element: Array) -> Array:
         below = np.empty(len(t))
         for sharp in np.unique(element[element < self._sharp]):
-            below[element == sharp] = self._sharp_cdf(t[element == sharp], int(sharp))
+            below[element == sharp] = self._crossings(int(sharp)).cdf(t[element == sharp])
         blurred = element >= self._sharp
         if blurred.any():
             below[blurred] = self._blurred_cdf(t[blurred], element[blurred] - self._sharp)
@@ -120,58 +109,3 @@ class Elements:
             z = (t[some, None] - location[element[some]]) / scale[element[some]]
             below[some] = special.ndtr(z) @ weights
         return below
-
-    def _lines_of(self, element: int) -> Lines:
-        """Along the axis on which the element changes most. Across the others it is then smooth."""
-        grid = self._grid
-        cells = grid.cells.rows(self._shares > SLIGHT)
-        state, u = grid.points(cells.where)
-        values = self._values(state, grid.frame.place(u))[:, element].reshape(cells.heights.shape)
-        widths = grid.bounds(cells.where)[1]
-        heights = panels.tamed(cells.heights - grid.log_integral, -panels.ABYSS)
-        across = widths.prod(1)[:, None] * panels.weights(len(grid.edges) - 1).ravel()
-
-        def masses(axis: int) -> Array:
-            return np.exp(panels.lines(heights, axis)) @ panels.WEIGHTS * across
-
-        def change(axis: int) -> float:
-            ends = panels.lines(np.arcsinh(values / self._unit[element]), axis)[..., [0, -1]]
-            return float(np.nansum(masses(axis) * np.abs(np.diff(ends)[..., 0])))
-
-        axis = max(range(len(grid.edges)), key=change)
-        corners = np.stack([panels.lines(x.reshape(heights.shape), axis)[..., 0] for x in u.T], -1)
-        kept = masses(axis) > SLIGHT
-        cell = np.nonzero(kept)[0]
-        return Lines(
-            cells.where[cell, 0],
-            corners[kept],
-            widths[cell] * np.eye(len(grid.edges))[axis],
-            masses(axis)[kept] / masses(axis)[kept].sum(),
-            panels.lines(heights, axis)[kept],
-            panels.lines(values, axis)[kept],
-        )
-
-    def _sharp_cdf(self, t: Array, element: int) -> Array:
-        """Each line counts whole if it ends below t, and is cut wherever it crosses t."""
-        lines = self._lines(element)
-        lowest, highest = lines.values.min(1), lines.values.max(1)
-        whole = np.array([lines.mass @ (lines.values[:, -1] <= each) for each in t])
-        level, line = np.nonzero((lowest <= t[:, None]) & (t[:, None] < highest))
-        turns = np.diff((lines.values[line] > t[level, None]).astype(int))
-        pair, node = np.nonzero(turns)
-        level, line = level[pair], line[pair]
-        if not len(line):
-            return whole
-
-        def excess(x: Array, line: Array, wanted: Array) -> Array:
-            u = lines.start[line] + lines.step[line] * (1 + x[..., None]) / 2
-            return self._values(lines.state[line], self._grid.frame.place(u))[:, element] - wanted
-
-        bracket = panels.NODES[node], panels.NODES[node + 1]
-        root = elementwise.find_root(
-            excess, bracket, args=(line, t[level]), tolerances={"xatol": 1e-8}
-        )
-        # Where rounding spoils a bracket, the crossing is at one of its ends.
-        nearer = np.where(np.abs(root.f_bracket[0]) < np.abs(root.f_bracket[1]), *bracket)
-        left = Panels(lines.heights[line]).split(np.where(root.success, root.x, nearer))[0]
-        return whole + np.bincount(level, turns[pair, node] * left * lines.mass[line], len(t))

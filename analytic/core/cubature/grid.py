@@ -74,12 +74,8 @@ class Grid:
 
     def points(self, where: Array) -> tuple[Array, Array]:
         """The state and u of every node of these cells."""
-        dim = len(self.edges)
-        size = panels.ORDER**dim
-        within = (1 + panels.NODES[np.indices((panels.ORDER,) * dim).reshape(dim, size).T]) / 2
-        low, widths = self.bounds(where)
-        u = low[:, None] + widths[:, None] * within
-        return np.repeat(where[:, 0], size), u.reshape(len(where) * size, dim)
+        u = panels.nodes(*self.bounds(where))
+        return np.repeat(where[:, 0], u.shape[1]), u.reshape(len(u) * u.shape[1], u.shape[2])
 
     def chunks(self, count: int) -> Iterator[slice]:
         """Of cells, few enough at a time for their nodes to fit in memory."""

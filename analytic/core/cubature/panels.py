@@ -42,6 +42,13 @@ def weights(dim: int) -> Array:
     return reduce(np.multiply.outer, [WEIGHTS] * dim, np.ones(()))
 
 
+def nodes(low: Array, widths: Array) -> Array:
+    """`(cell, node, axis)`, from the cells' `(cell, axis)` corners and widths."""
+    dim = low.shape[1]
+    within = (1 + NODES[np.indices((ORDER,) * dim).reshape(dim, ORDER**dim).T]) / 2
+    return low[:, None] + widths[:, None] * within
+
+
 def lines(cells: Array, axis: int) -> Array:
     """`(cell, line, node)` from `(cell, node, ..., node)`: the lines along one axis."""
     return np.moveaxis(cells, 1 + axis, -1).reshape(len(cells), -1, ORDER)

@@ -151,6 +151,8 @@ class Conditional(Marginal):
 
     def _mixing(self) -> tuple[Array, Any]:
         """The block on the user's scale is origin + mixing · b."""
+        if not self.target.transformed[self.unknowns.block_columns].any():
+            return np.zeros(self.size), sparse.eye_array(self.size, format="csr")
         corners = np.vstack([np.zeros(self.size), np.eye(self.size)])
         x = np.repeat(self._first_trial, len(corners), axis=0)
         x[:, self.unknowns.block_columns] = corners

@@ -14,10 +14,12 @@ from pytensor.graph.traversal import ancestors
 from scipy import sparse
 
 from ...common.types import Array
-from ...targets.interpreted import interpret, rewritten, vectorise
+from ...targets.degrees import branches
+from ...targets.interpreted import interpret, vectorise, with_matrix_solves
 from ...targets.with_pymc import BATCH_VALUES
 from .unknowns import Unknowns
 
+SMALL_BLOCK = 300  # a larger one has its whole Hessian evaluated at few points
 STEP = 2.0**100  # so long that the gradient at 0 costs a difference no digits
 MAX_PIECES = 24  # a term with more is taken to have no fixed ratios, as with a kernel matrix
 SAME = 1e-11  # entries keep their ratio to this share of the diagonal
@@ -51,8 +53,10 @@ class Term:
         hessians = hessians[np.isfinite(hessians).all((1, 2))]
         #: None where every column must be evaluated at every point.
         self.pieces = _pieces(hessians, own, self._size) if len(hessians) == len(trials) else None
-        if unknowns.discrete and not used.isdisjoint(unknowns.model.discrete_value_vars):
-            self.pieces = None  # a few trials cannot stand for every state
+        # A few trials cannot stand for every state, or for every branch.
+        by_state = not used.isdisjoint(unknowns.model.discrete_value_vars)
+        if by_state or (self._size <= SMALL_BLOCK and branches(logp, unknowns.model.value_vars)):
+            self.pieces = None
         varying = [piece.column for piece in self.pieces or [] if not piece.constant]
         self.probed = own if self.pieces is None else np.unique(np.array(varying, int))
 
@@ -109,13 +113,11 @@ def _gradients(unknowns: Unknowns, logp: Any) -> Any:
         flat = (block if rv in unknowns.block else x)[columns[0] : columns[-1] + 1]
         shaped = flat.reshape(target.shape_of(value)).astype(value.dtype)
         values[value] = value.type.filter_variable(shaped)
-    (logp,) = rewritten([graph_replace(logp, values, strict=False)], "canonicalize")
+    logp = graph_replace(logp, values, strict=False)
     gradient = pytensor.grad(logp, block, disconnected_inputs="ignore")
     probes, points = (pt.matrix(shape=(None, *each.type.shape)) for each in (block, x))
     by_probe = pt.atleast_Nd(vectorise([gradient], {block: probes})[0], n=2)
-    # This makes one solve with a matrix out of many with a vector.
-    (by_probe,) = rewritten([by_probe], "canonicalize", "specialize")
-    return interpret([points, probes], vectorise([by_probe], {x: points}))
+    return interpret([points, probes], vectorise([with_matrix_solves(by_probe)], {x: points}))
 
 
 def _pieces(hessians: Array, own: Array, size: int) -> list[Piece] | None:

@@ -17,6 +17,7 @@ from ...targets.forward import own_target, snapshot
 from ...targets.with_pymc import PyMCTarget, evaluating
 from ..case import Case
 from .conditional import Conditional, Marginal
+from .curvature import SMALL_BLOCK
 from .guesses import Guesses
 from .posterior import Solved
 from .refusal import Unsolvable
@@ -26,7 +27,6 @@ MAX_WORK = 8e9  # for one grid, in the units of `Marginal.cost`: a few minutes
 MAX_EVALUATIONS = 1e7  # for one grid, however cheap they are
 SCAN_WORK = 1e7  # for the search for modes, and again for each audit of the grid
 SCAN_POINTS = (128, 16_384)
-SMALL_BLOCK = 300  # a larger one has its whole Hessian evaluated at 3 points, and not at 8
 
 
 def solve(model: Any, name: str | None = None) -> Case:

@@ -92,15 +92,23 @@ class Columns:
         spellings = text.groupby(keys).first()
         if len(spellings) < text.nunique():
             self.notes.append(
-                f"{name}: spellings that differ only in case or spaces are one category."
+                f"{name}: spellings that differ only in case, spaces or a last full "
+                "stop are one category."
             )
         return pd.Categorical(keys.map(spellings), spellings)
 
-    def is_label(self, name: str) -> bool:
-        """Text that names each row, which no model can use."""
+    def useless(self, name: str) -> str | None:
+        """Why no model could use a column as a predictor, if none could."""
         table = self.table.rows(~_missing(self.table, name))
-        return _is_category(table, name) and _keys(table.text(name)).nunique() > max(
-            MOSTLY_DISTINCT * len(table.cells), 2
+        if not len(table.cells):
+            return f"{name} is empty"
+        if not _is_category(table, name):
+            return None
+        levels = _keys(table.text(name)).nunique()
+        if levels > max(MOSTLY_DISTINCT * len(table.cells), 2):
+            return f"{name} looks like an ID, since nearly every row has its own value"
+        return (
+            f"{name} is {table.text(name).iloc[0]!r} wherever it is given" if levels == 1 else None
         )
 
     def like(self, fitted: pd.Series) -> Reader:
@@ -184,7 +192,7 @@ def _is_category(table: Table, name: str) -> bool:
 
 
 def _keys(text: pd.Series) -> pd.Series:
-    return text.str.casefold().str.split().str.join(" ")
+    return text.str.normalize("NFKC").str.casefold().str.rstrip(". ").str.split().str.join(" ")
 
 
 def _listed(items: list[str]) -> str:

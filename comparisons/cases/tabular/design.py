@@ -37,16 +37,12 @@ def from_columns(
     if response in names or len(set(names)) < len(names):
         raise ValueError("--predictors must name each column once, and must not name the response")
     _require_few(len(names) + intercept)
-    for label in list(filter(columns.is_label, names)):
+    useless = {name: why for name in names if (why := columns.useless(name))}
+    for why in useless.values():
         if predictors:
-            raise ValueError(
-                f"{label} looks like an ID: nearly every row has its own value, so it "
-                "cannot be a predictor"
-            )
-        columns.notes.append(
-            f"{label} looks like an ID, since nearly every row has its own value. It is left out."
-        )
-        names.remove(label)
+            raise ValueError(f"{why}, so it cannot be a predictor")
+        columns.notes.append(f"{why}. It is left out.")
+    names = [name for name in names if name not in useless]
     if not names and not intercept:
         raise ValueError("there are no predictors and no intercept")
     frame = columns.read({response: columns.number} | dict.fromkeys(names, columns.predictor))
@@ -98,11 +94,8 @@ def from_formula(columns: Columns, text: str) -> Design:
             f"--formula must have the form 'response ~ predictors', with no `|`, but it is {text!r}"
         )
     left, right = (_variables(side, table) for side in (formula.lhs, formula.rhs))
-    for name in filter(columns.is_label, right):
-        raise ValueError(
-            f"{name} looks like an ID: nearly every row has its own value, so it cannot "
-            "be a predictor"
-        )
+    for why in filter(None, map(columns.useless, right)):
+        raise ValueError(f"{why}, so it cannot be a predictor")
     frame = columns.read(
         dict.fromkeys(right, columns.predictor) | dict.fromkeys(left, columns.number)
     )

@@ -23,6 +23,7 @@ LEAST_UNITS = 300  # in a setting, and a third of that must move
 MAX_PARENTS = 6  # whose effect on the density's integral is tested
 MAX_RANKED = 600  # coordinates: the pilot needs more draws than that to find the space they span
 RESOLVED = 1e-5  # a spread below this share of the values is too near their rounding
+RECURS = 1e-3  # the level at which single draws must bear out what batches have shown
 KINDS = 8  # of signal, which share the false alarm rate
 WORDS = {
     "mean": ("its draws are too high", "its draws are too low"),
@@ -77,7 +78,7 @@ class _Trial:
         found = self._finding()
         if not found or not self.simulator.batched:
             return [found] if found else []
-        self.simulator.batched = False
+        self.simulator.batched, self.rate = False, max(self.rate, RECURS)
         for count in (SINGLY // 8, SINGLY, VALUES):  # a gross fault needs few
             self._singly = count
             if self._finding():

@@ -124,7 +124,8 @@ PLANTS_X = np.c_[
     [
         (PLANTS, {}, "name looks like an ID"),
         (PLANTS.replace("Ivy", '"Ivy,\n\n""leaf"""').replace("Oak", '5" oak'), {}, "7 rows"),
-        (PLANTS.replace("Elm,clay,yes", "Elm, CLAY,Yes"), {}, "one category"),
+        (PLANTS.replace("Elm,clay,yes", "Elm, CLAY.,Yes"), {}, "one category"),
+        (PLANTS.replace("\n", ",\n").replace("height,", "height,remarks"), {}, "remarks is empty"),
         (PLANTS + "Total,,,18,125.1\n", {}, "row 9 ('Total')"),
         (PLANTS + "TOTAL:,,,,999\nMean,,,2.57,17.87\n", {}, "row 10 ('Mean')"),
         (PLANTS + ",,,18,125.1\n", {}, "row 9 (the sum"),

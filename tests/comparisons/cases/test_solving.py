@@ -478,3 +478,20 @@ def test_noise_of_another_kind_is_refused():
 
     with pytest.raises(Unsolvable, match="way: x"):
         solved(build)
+
+
+def test_a_parameter_check_on_a_gaussian_is_a_wall():
+    def logp(y, b):
+        return pm.distributions.dist_math.check_parameters(-((y - b) ** 2) / 2, b > 0)
+
+    exact = solved(lambda: pm.CustomDist("y", pm.Flat("b", initval=1), logp=logp, observed=2.2))
+    assert exact.mean["b"] == pytest.approx(stats.truncnorm.mean(-2.2, np.inf, 2.2), abs=1e-4)
+
+
+def test_a_branch_that_the_prior_rarely_takes_has_its_own_precision():
+    def build():
+        rare = pm.Normal("s") > 3
+        pm.Normal("y", pm.Normal("b", 0, 2) * pt.switch(rare, 30, 0.1), 1, observed=6.0)
+
+    parts = special.ndtr([3, -3]) * stats.norm.pdf(6, 0, np.hypot(1, [0.2, 60]))
+    assert solved(build).log_evidence == pytest.approx(np.log(parts.sum()), abs=1e-4)
