@@ -105,6 +105,7 @@ MODELS = dict(
         plain("LogNormal", mu=0.6, tau=2.3),
         plain("Moyal", mu=0.6, sigma=2.3),
         plain("LKJCorr", N, n=4, eta=2.3),
+        plain("LKJCorr", ["n", "eta"], eta=2.3, n=4),
         plain("MatrixNormal", mu=np.outer(MEAN, [2, -3]), rowcov=COV, colcov=SMALL),
         plain(
             "MatrixNormal",
@@ -228,6 +229,21 @@ MODELS = dict(
         "x", pm.StudentT.dist(3.4, mu=v(0.6), sigma=v(2.3)), lower=-0.7
     ),
     "WishartBartlett": lambda: pm.WishartBartlett("x", S=COV, nu=5.5),
+}
+#: Each differs from a finding only in its cause.
+MODELS |= {
+    "CAR(control: the same Gaussian as an MvNormal)": lambda: pm.MvNormal(
+        "x", v([0.6, -1.4, 2.2, 3]), tau=v(2.3) * (np.diag(CHAIN.sum(0)) - v(0.7) * CHAIN)
+    ),
+    "ExGaussian(control: nu just over sigma / 20)": lambda: pm.ExGaussian(
+        "x", v(0.6), 1.7, nu=0.086
+    ),
+    "Truncated(StudentT, control: a finite upper bound)": lambda: pm.Truncated(
+        "x", pm.StudentT.dist(3.4, mu=v(0.6), sigma=v(2.3)), lower=-0.7, upper=1e6
+    ),
+    "Wishart(control: a transform of fixed size)": lambda: pm.Wishart(
+        "x", nu=6, V=v(COV), default_transform=pm.distributions.transforms.CholeskyCovTransform(3)
+    ),
 }
 
 

@@ -63,6 +63,8 @@ def _concluded(found: Survey) -> Conclusion:
     counts = {kind: found.compared[kind] for kind in PAIRS if kind in found.compared}
     agreeing = ", ".join(f"{n} {PAIRS[kind].format(s='s' * (n > 1))}" for kind, n in counts.items())
     verdict, message = Verdict.PASS, f"No disagreement was found. Compared: {agreeing}."
+    if found.simulated:
+        message += f" Each simulator drew at least {min(found.simulated):,} values."
     if found.findings:
         verdict, message = Verdict.FAIL, f"{found.findings[0].text}."
     elif not counts:

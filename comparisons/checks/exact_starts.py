@@ -77,6 +77,9 @@ class Chains:
 
     def _draws(self, x: Array) -> Draws:
         values = self.case.target.constrain(x[:, None])
+        # A target would cut a fraction off, and so hide a step that leaves the whole numbers.
+        for name in self.case.discrete:
+            values[name] = x[:, self.case.target.columns([name])].reshape(values[name].shape)
         require_possible(self.reference, values)
         return Draws(values, particles=True)
 

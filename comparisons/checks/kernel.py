@@ -15,7 +15,6 @@ from ..diagnosis.conclude import conclude
 from ..diagnosis.observation import Observation
 from ..results.record import Conclusion, Verdict
 from ..results.result import Result
-from ..samplers.contract import NotApplicable
 from ..samplers.registry import name_of
 from ..stats.evidence import Past
 from ..stats.sequential import Search
@@ -56,9 +55,10 @@ def check_kernel(
 ) -> Result:
     """Apply `step(x, target, rng) -> x` to an `(n, dim)` batch of exact draws, and test the result.
 
-    The rows are independent chains in unconstrained space. `step` may also be a PyMC step class or
-    instance, which is tuned once and then frozen. It is applied `steps` times: by default, until
-    the chains have forgotten their start, since only then has a fault taken its full effect.
+    The rows are independent chains in unconstrained space, with whole numbers in the columns that
+    `target.discrete` marks. `step` may also be a PyMC step class or instance, which is tuned once
+    and then frozen. It is applied `steps` times: by default, until the chains have forgotten their
+    start, since only then has a fault taken its full effect.
     """
     start, case, seed = time.perf_counter(), as_case(case), chosen_seed(seed)
     settings = frame.limits(false_alarm_rate, tolerance)
@@ -95,8 +95,6 @@ def _prepare(chains: Chains, seed: int) -> None:
 
         rng = np.random.default_rng([seed, 5])
         chains.step = chains.clock.prepare(partial(frozen, chains.step, case, rng))
-    elif case.discrete:
-        raise NotApplicable(f"{case.discrete[0]} is discrete, so it has no unconstrained space.")
 
 
 def _pilot(chains: Chains, fixed_steps: int | None) -> Pilot:

@@ -84,7 +84,7 @@ class Densities:
             self.names = [*self.matching.names, *self.extras]
             with evaluating():
                 self.target = PyMCTarget(model, self.names, INTERPRETED)
-                if self.target.invertible:
+                if self.target.derived.invertible:
                     return
             if len(spare) < 2:
                 raise Misfit(
@@ -101,7 +101,7 @@ class Densities:
         x, outside = self.locate(points, rest)
         with evaluating():
             prior, likelihood, potential = self._parts(x)
-        prior = np.where(outside, -np.inf, prior - self.target.log_volume(x))
+        prior = np.where(outside, -np.inf, prior - self.target.derived.log_volume(x))
         return Parts(prior, likelihood, potential, outside)
 
     def locate(self, points: Values, rest: Array | None = None) -> tuple[Array, Array]:
@@ -130,7 +130,7 @@ class Densities:
     def steady(self, points: Values, parts: Parts) -> Array:
         """Where rounding error is small. Deep in a funnel, recovering a hidden variable is not."""
         good = np.ones(len(parts.prior), bool)
-        for nudge in (1 - 1e-13, 1 + 3e-13) if self.target.hidden else ():
+        for nudge in (1 - 1e-13, 1 + 3e-13) if self.target.derived.hidden else ():
             nudged = {name: x * nudge ** (1 + k) for k, (name, x) in enumerate(points.items())}
             slack = PRECISION * (np.abs(parts.prior - parts.prior[0]) + 0.1)
             good &= np.abs(self.at(nudged).prior - parts.prior) < slack / 30
@@ -138,7 +138,7 @@ class Densities:
 
     def out_of_range(self, points: Values) -> Array:
         """Where no x could give a point. A numerical inverse may fail at others too, far out."""
-        if not self.target.hidden:
+        if not self.target.derived.hidden:
             return np.ones(len(next(iter(points.values()))), bool)
         rng = np.random.default_rng(0)
         scales = 10 ** rng.uniform(

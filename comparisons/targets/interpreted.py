@@ -72,6 +72,15 @@ def _solve_triangular(a: Array, b: Array, lower: bool, unit_diagonal: bool, b_nd
     return x if b_ndim == 2 else x[..., 0]
 
 
+def _alloc(axes: int, value: Array, *sizes: Array) -> Array:
+    """Each of a batch, repeated to one shape. The first `axes` are the batch's."""
+    batch = np.broadcast_shapes(*(x.shape[:axes] for x in (value, *sizes)))
+    added = tuple(range(axes, 2 * axes + len(sizes) - value.ndim))
+    return np.broadcast_to(
+        np.expand_dims(value, added), (*batch, *(x.flat[0] for x in sizes))
+    ).copy()
+
+
 #: PyTensor would call LAPACK once for each matrix. Each takes these settings of its operation.
 _ON_MATRICES: dict[str, tuple[Callable[..., Array], tuple[str, ...]]] = {
     "Cholesky": (_cholesky, ("lower",)),
@@ -95,6 +104,8 @@ class _Replaced(Op):  # type: ignore[misc]
         op = self.original.op
         if isinstance(op, Elemwise):
             return _ON_ARRAYS[type(op.scalar_op)](*inputs)
+        if type(op.core_op).__name__ == "Alloc":
+            return _alloc(op.batch_ndim(self.original), *inputs)
         function, settings = _ON_MATRICES[type(op.core_op).__name__]
         vectors = getattr(op.core_op, "b_ndim", 2) == 1
         if vectors or inputs[-1].shape[-1] <= SMALL_MATRIX:
@@ -141,7 +152,7 @@ def _replace(fgraph: Any, node: Any) -> list[Any] | None:
         kind = type(node.op.scalar_op)
         slow = kind in _ON_ARRAYS and (kind not in (ps.Add, ps.Mul) or len(node.inputs) > 2)
     else:
-        slow = type(core).__name__ in _ON_MATRICES
+        slow = type(core).__name__ in (*_ON_MATRICES, "Alloc")
     if not slow:
         return None
     return list(Apply(_Replaced(node.clone()), node.inputs, [node.outputs[0].type()]).outputs)

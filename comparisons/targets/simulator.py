@@ -75,9 +75,10 @@ class Simulator:
         )
 
     @property
-    def loops(self) -> bool:
-        """Does the density take a call from Python for each draw?"""
-        return any(map(_loops, self._density.maker.fgraph.apply_nodes))
+    def loops(self) -> set[str]:
+        """The operations in the density that take a call from Python for each draw."""
+        nodes = filter(_loops, self._density.maker.fgraph.apply_nodes)
+        return {type(node.op.core_op).__name__ for node in nodes}
 
     def shape(self, x: Array) -> Shape:
         if "_shape" not in vars(self):

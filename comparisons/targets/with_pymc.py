@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +12,13 @@ import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 from pytensor.graph.replace import graph_replace
-from pytensor.graph.traversal import ancestors, toposort
+from pytensor.graph.traversal import toposort
 
 from ..common.quiet import quiet
 from ..common.types import Array, Shape, Values
-from . import inversion, prior
+from . import prior
 from .degrees import degrees
+from .derived import Derived, flatten
 from .interpreted import INTERPRETED, interpret, vectorise, with_switches
 
 if TYPE_CHECKING:
@@ -82,16 +83,12 @@ class PyMCTarget:
         lead = first.shape[: first.ndim - self.model[self.names[0]].ndim]
         values = {name: v.reshape(-1, *v.shape[len(lead) :]) for name, v in values.items()}
         x = np.tile(self.initial, (int(np.prod(lead)), 1))
-        direct = [name for name in self.names if name not in self._derived]
+        direct = [name for name in self.names if name not in self.derived.names]
         with np.errstate(all="ignore"):
             transformed = self._forward(*(values[name] for name in direct))
             for name, value in zip(direct, transformed, strict=True):
                 x[:, self.columns([name])] = value.reshape(len(x), -1)
-            for names, sources in self._stages:
-                wanted = _flatten([values[name] for name in names])
-                x = inversion.solve(
-                    partial(self._derive, names=names), x, self.columns(sources), wanted
-                )
+            x = self.derived.solve(x, values)
         return x.reshape(*lead, self.dim)
 
     @property
@@ -101,7 +98,7 @@ class PyMCTarget:
     def join(self, points: Sequence[Mapping[str, Array]]) -> Array:
         """PyMC points as rows."""
         names = [value.name for value in self.model.value_vars]
-        return _flatten([np.array([point[name] for point in points], float) for name in names])
+        return flatten([np.array([point[name] for point in points], float) for name in names])
 
     def split(self, x: Array) -> list[dict[str, Array]]:
         """Rows as PyMC points."""
@@ -181,14 +178,6 @@ class PyMCTarget:
             found = self._compile(self.model.value_vars, arrays, unchanged)(**self._start)
         return max(self.dim, *map(np.size, found), 1)
 
-    def log_volume(self, x: Array) -> Array:
-        """log |det| of the map from `hidden` variables to the named ones that derive from them."""
-        if not self._derived:
-            return np.zeros(len(x))
-        slopes = inversion.jacobian(self._derive, x, self.columns(self.hidden))
-        stretch = np.linalg.qr(slopes, mode="r")
-        return np.log(np.abs(np.diagonal(stretch, axis1=1, axis2=2))).sum(1)
-
     @cached_property
     def transformed(self) -> Array:
         """Which columns belong to a constrained variable."""
@@ -196,39 +185,8 @@ class PyMCTarget:
         return np.isin(np.arange(self.dim), self.columns(names))
 
     @cached_property
-    def hidden(self) -> list[str]:
-        """Unnamed free variables that named ones derive from, such as a non-centred offset."""
-        return self._sources(self._derived)
-
-    def _sources(self, derived: list[str]) -> list[str]:
-        free = self.model.free_RVs
-        sources = set(ancestors([self.model[name] for name in derived], blockers=free))
-        return [rv.name for rv in free if rv in sources and rv.name not in self.names]
-
-    @cached_property
-    def _stages(self) -> list[tuple[list[str], list[str]]]:
-        """Derived variables, and the hidden ones to solve them for. One at a time is far more
-        robust, and possible where each has sources of its own, as in a non-centred model."""
-        stages, solved = [], set[str]()
-        for name in sorted(self._derived, key=lambda name: len(self._sources([name]))):
-            own = [source for source in self._sources([name]) if source not in solved]
-            if not 0 < len(self.columns(own)) <= np.prod(self.shapes[name]):
-                return [(self._derived, self.hidden)]
-            stages.append(([name], own))
-            solved.update(own)
-        return stages
-
-    @property
-    def invertible(self) -> bool:
-        """Can the named variables determine the hidden ones?"""
-        return (
-            not self._derived
-            or 0 < len(self.columns(self.hidden)) <= self._derive(self.initial[None]).size
-        )
-
-    @cached_property
-    def _derived(self) -> list[str]:
-        return [name for name in self.names if self.model[name] not in self.model.free_RVs]
+    def derived(self) -> Derived:
+        return Derived(self.model, self.names, self.constrain, self.columns, self.initial)
 
     def _graph(self, outputs: list[Any]) -> tuple[list[Any], Any]:
         values = self.model.value_vars
@@ -285,7 +243,7 @@ class PyMCTarget:
 
     @cached_property
     def _forward(self) -> Any:
-        rvs = [self.model[name] for name in self.names if name not in self._derived]
+        rvs = [self.model[name] for name in self.names if name not in self.derived.names]
         outputs = []
         for rv in rvs:
             transform = self.model.rvs_to_transforms[rv]
@@ -311,10 +269,6 @@ class PyMCTarget:
         (logp,), vector = self._graph([density])
         return JaxDensity(logp, vector, typical)
 
-    def _derive(self, x: Array, names: list[str] | None = None) -> Array:
-        draws = self.constrain(x)
-        return _flatten([draws[name] for name in names or self._derived])
-
 
 def has_drawable_prior(model: pm.Model) -> bool:
     flat = any(isinstance(rv.owner.op, pm.Flat) for rv in model.free_RVs)
@@ -331,10 +285,6 @@ def evaluating() -> Iterator[None]:
             raise
         detail = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ValueError(f"the model cannot be evaluated: {detail}") from error
-
-
-def _flatten(arrays: list[Array]) -> Array:
-    return np.concatenate([array.reshape(len(array), -1) for array in arrays], axis=1)
 
 
 def _is_jax(x: object) -> bool:

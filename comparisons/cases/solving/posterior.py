@@ -13,7 +13,8 @@ from ....analytic.core.supports import REAL, Entries, integers
 from ...common.quiet import quiet
 from ...common.types import Array, Shape, Values
 from ...targets import variables
-from .conditional import ROUNDED_OFF, Conditional, Marginal
+from .conditional import Conditional
+from .marginal import ROUNDED_OFF, Marginal
 
 #: The grid's scores stand up to here. Beyond, they must be borne out by the model's own density.
 SURE = 4.5

@@ -16,9 +16,10 @@ from ...targets import jacobians, variables
 from ...targets.forward import own_target, snapshot
 from ...targets.with_pymc import PyMCTarget, evaluating
 from ..case import Case
-from .conditional import Conditional, Marginal
+from .conditional import Conditional
 from .curvature import SMALL_BLOCK
 from .guesses import Guesses
+from .marginal import Marginal
 from .posterior import Solved
 from .refusal import Unsolvable
 from .unknowns import MAX_SCALARS, Unknowns

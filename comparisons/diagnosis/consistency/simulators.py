@@ -16,8 +16,8 @@ from .survey import Absent, Survey, Undecided, exact_finding
 
 SETTINGS = 4
 VALUES = 160_000  # that a variable is tested on, over all its settings
-#: Draws that a test can afford if each takes a call from Python: to simulate, or to evaluate.
-SINGLY, LOOPED = 24_000, 2000
+#: Draws that a test can afford if each takes a call from Python, and if each takes a whole loop.
+SINGLY, SCANNED = 24_000, 2000
 PILOT_VALUES = 20_000
 LEAST_UNITS = 300  # in a setting, and a third of that must move
 MAX_PARENTS = 6  # whose effect on the density's integral is tested
@@ -59,6 +59,7 @@ def compare(
                 raise Undecided("it is tested through its transform")
             trial = _Trial(simulator, points, rate / len(rvs), rng)
             survey.findings += trial.confirmed()
+            survey.simulated.append(trial.values)
             if trial.cut:
                 why = "its transform keeps only a part of what is drawn, which simulations ignore"
                 survey.absent.append(f"the range of {rv.name} ({why})")
@@ -71,6 +72,8 @@ class _Trial:
         self.simulator, self.points, self.rate, self.rng = simulator, points, rate, rng
         self.name = simulator.rv.name
         self.cut = False
+        #: How many were tested.
+        self.values = 0
         self._singly = SINGLY
 
     def confirmed(self) -> list[Finding]:
@@ -98,6 +101,7 @@ class _Trial:
                 return outside
             own, count = mover.signals(self.simulator.arrange(x, values), self.rng)
             signals, moved = signals + own, moved + count
+            self.values += values.size
         if rejected := [each for each in signals if each.p() < self.rate / shares]:
             return self._worded(rejected)
         if moved < LEAST_UNITS / 3:
@@ -151,10 +155,9 @@ class _Trial:
     def _count(self, mover: Mover, settings: int) -> int:
         _, units, size = mover.pilot.shape
         affordable = VALUES if self.simulator.batched else self._singly
-        count = (
-            min(VALUES // (units * size), LOOPED if self.simulator.loops else affordable)
-            // settings
-        )
+        if loops := self.simulator.loops:
+            affordable = min(affordable, SCANNED if "Scan" in loops else SINGLY)
+        count = min(VALUES // (units * size), affordable) // settings
         return max(count, -(-LEAST_UNITS // units), 8)
 
     def _outside(self, x: Array, values: Array) -> Finding | None:

@@ -32,6 +32,8 @@ class Survey:
     findings: list[Finding] = field(default_factory=list)
     #: How many pairs of each kind were compared.
     compared: dict[str, int] = field(default_factory=dict)
+    #: How many values each simulator was tested on.
+    simulated: list[int] = field(default_factory=list)
     #: Each in words, with the reason.
     absent: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)

@@ -91,7 +91,7 @@ def swapped(theirs: Densities, points: Values, exact: Array) -> str | None:
                 (total,) = theirs.target.function(
                     [sum(rest, *model.replace_rvs_by_values([term]))]
                 )(x)
-                total = total - theirs.target.log_volume(x)
+                total = total - theirs.target.derived.log_volume(x)
                 if np.isfinite(total).all() and not varies(total - exact, exact):
                     return (
                         f"arguments {i + 1} and {j + 1} of {rv.name} are swapped. Passing "

@@ -13,7 +13,7 @@ from pymc.step_methods.compound import Competence
 from ...cases.case import Case
 from ...common.quiet import quiet
 from ...common.types import Array
-from ..contract import require_continuous
+from ..contract import NotApplicable, require_continuous
 
 
 def reusable(model: pm.Model) -> pm.Model:
@@ -29,10 +29,25 @@ def reusable(model: pm.Model) -> pm.Model:
 
 
 def new_step(method: Any, case: Case, model: pm.Model, **options: Any) -> Any:
-    if not all(_takes(method, model.values_to_rvs[value]) for value in model.discrete_value_vars):
+    """A method for discrete variables alone gets those that it takes. NUTS and Metropolis then
+    move the rest."""
+    discrete = model.discrete_value_vars
+    taken = [value for value in discrete if _takes(method, model.values_to_rvs[value])]
+    only_discrete = _takes(method, pm.Bernoulli.dist(0.5)) and not _takes(
+        method, pm.Normal.dist(), True
+    )
+    if only_discrete and not taken:
+        raise NotApplicable(f"{method.__name__} takes none of this case's variables.")
+    if not only_discrete and len(taken) < len(discrete):
         require_continuous(case)
+    own = taken if only_discrete else model.value_vars
     with model, quiet():
-        return method(model.value_vars, **options)
+        step = method(own, **options)
+        rest = [value for value in model.value_vars if value not in own]
+        smooth = [value for value in rest if value not in discrete]
+        whole = [value for value in rest if value in discrete]
+        others = [kind(each) for kind, each in ((pm.NUTS, smooth), (pm.Metropolis, whole)) if each]
+        return pm.CompoundStep([step, *others]) if others else step
 
 
 class Predictor:
@@ -71,8 +86,8 @@ def _names(model: pm.Model) -> list[str]:
     return [value.name for value in model.value_vars]
 
 
-def _takes(method: Any, discrete: Any) -> bool:
-    """PyMC lets a step's `competence` leave out its second argument, `has_grad`."""
+def _takes(method: Any, rv: Any, has_grad: bool = False) -> bool:
+    """PyMC lets a step's `competence` leave out its second argument."""
     asks_for_gradient = len(inspect.signature(method.competence).parameters) > 1
-    arguments = (discrete, False) if asks_for_gradient else (discrete,)
+    arguments = (rv, has_grad) if asks_for_gradient else (rv,)
     return bool(method.competence(*arguments) != Competence.INCOMPATIBLE)

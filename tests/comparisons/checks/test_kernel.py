@@ -101,3 +101,40 @@ def test_one_proposal_for_the_whole_batch_is_named():
         "inconclusive",
         True,
     )
+
+
+def mixed(x, target, rng, up=0.5, half=0.0):
+    """A step of 1 in the discrete columns, and then a Gaussian one in the others."""
+    for whole in (True, False):
+        step = (
+            np.where(rng.random(x.shape) < up, 1, -1) + half
+            if whole
+            else 0.2 * rng.standard_normal(x.shape)
+        )
+        proposal = x + step * (target.discrete == whole)
+        accepted = np.log(rng.random(len(x))) < target.logp(proposal) - target.logp(x)
+        x = np.where(accepted[:, None], proposal, x)
+    return x
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"), [({}, "pass"), ({"up": 0.7}, "fail"), ({"half": 0.5}, "fail")]
+)
+def test_a_plain_kernel_on_a_discrete_variable(options, verdict):
+    result = check_kernel("change_point", partial(mixed, **options), seed=1, tolerance=0.2)
+    assert result.verdict == verdict
+    assert ("whole number" in result.message) == ("half" in options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", [pm.BinaryGibbsMetropolis, pm.CategoricalGibbsMetropolis])
+def test_pymcs_gibbs_steps(step):
+    with pm.Model() as model:
+        pm.Normal(
+            "y",
+            pm.Normal("b", 0.6, 2) + pm.Bernoulli("k", 0.3, shape=2) @ [2, -1.5],
+            1.7,
+            observed=2.2,
+        )
+    assert_passes(check_kernel(model, step, seed=1, tolerance=0.3))
+    assert check_kernel("gaussian_mean", step, seed=1).verdict == "not applicable"
