@@ -17,6 +17,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LONG = {"validate.md"}  # its examples start pytest itself
 
 
 def blocks(page):
@@ -26,7 +27,10 @@ def blocks(page):
 
 def with_language(language):
     pages = [page for page in PAGES if any(block[0] == language for block in blocks(page))]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    marked = [
+        pytest.param(p, marks=[pytest.mark.slow] * (p.name in LONG), id=p.name) for p in pages
+    ]
+    return pytest.mark.parametrize("page", marked)
 
 
 def follow(page, run_command=None):

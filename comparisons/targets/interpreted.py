@@ -17,7 +17,7 @@ from pytensor.compile.mode import Mode
 from pytensor.graph.basic import Apply
 from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.op import Op
-from pytensor.graph.replace import graph_replace, vectorize_graph
+from pytensor.graph.replace import vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.graph.rewriting.utils import rewrite_graph
@@ -95,7 +95,8 @@ class _Replaced(Op):  # type: ignore[misc]
 
     def perform(self, node: Any, inputs: list[Array], outputs: list[list[Any]]) -> None:
         dtype = node.outputs[0].dtype
-        if dtype.startswith("float"):  # or small integers would be computed in half precision
+        if isinstance(self.original.op, Elemwise) and dtype.startswith("float"):
+            # Small integers would be computed in half precision.
             inputs = [x.astype(np.result_type(x, dtype), copy=False) for x in inputs]
         with np.errstate(all="ignore"):
             outputs[0][0] = np.asarray(self._compute(inputs), dtype)
@@ -198,6 +199,6 @@ def with_switches(outputs: Sequence[Any]) -> list[Any]:
 
 def vectorise(outputs: Sequence[Any], batches: dict[Any, Any]) -> list[Any]:
     """PyTensor would check parameters over a whole batch, so one bad row would spoil all."""
-    roots = {variable: variable.type() for variable in batches}  # all the rest is copied
-    switched = with_switches(graph_replace(list(outputs), roots, strict=False))
-    return list(vectorize_graph(switched, {roots[each]: batches[each] for each in batches}))
+    roots = {each: each.type() for each in batches}  # all the rest is copied
+    switched = with_switches(vectorize_graph(list(outputs), roots))
+    return list(vectorize_graph(switched, {roots[each]: batches[each] for each in roots}))

@@ -12,7 +12,7 @@ from .grid import Grid
 from .panels import Panels
 
 SLIGHT = 1e-12  # cells and lines with a smaller share of the mass are left out
-WEIGHTY = 1e-4  # and cells with a larger one get twice the lines on each axis, where that matters
+WEIGHTY = 1e-6  # and cells with a larger one get twice the lines on each axis, where that matters
 
 
 class Boxes(NamedTuple):

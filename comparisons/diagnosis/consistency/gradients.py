@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pytensor
 from pymc.pytensorf import rewrite_pregrad
+from pytensor.gradient import DisconnectedGrad, GradClip, GradScale, ZeroGrad
 from pytensor.graph.traversal import ancestors
 
 from ...common.types import Array
@@ -13,6 +14,7 @@ from ...targets.interpreted import interpret
 from ...targets.with_pymc import PyMCTarget
 from .survey import Survey, Undecided, exact_finding
 
+ALTERING = (DisconnectedGrad, ZeroGrad, GradClip, GradScale)
 STEPS = 4.0 ** -np.arange(1, 17)
 USUAL = 7  # the step that is tried first, and nearly always agrees
 TOLERANCE = 1e-4  # PyTensor sums series for some gradients, to about 1e-6
@@ -39,7 +41,11 @@ def _compare_term(
     used = set(ancestors([elements]))
     rvs = [rv for rv in _continuous(model) if model.rvs_to_values[rv] in used]
     values = [model.rvs_to_values[rv] for rv in rvs]
-    slopes = pytensor.grad(rewrite_pregrad(elements.sum()), values, disconnected_inputs="ignore")
+    # Samplers simplify first. In PyMC 5 that may drop an operation that is there to alter a
+    # gradient.
+    altered = any(isinstance(each.owner and each.owner.op, ALTERING) for each in used)
+    total = elements.sum() if altered else rewrite_pregrad(elements.sum())
+    slopes = pytensor.grad(total, values, disconnected_inputs="ignore")
     density, gradient = (interpret(model.value_vars, each) for each in ([elements], slopes))
 
     def logp(x: Array) -> Array:

@@ -1,7 +1,6 @@
 import pickle
 
 import pymc as pm
-import pytest
 from numpy.testing import assert_array_equal
 
 from exactzoo import analytic, comparisons
@@ -20,8 +19,10 @@ def test_a_case_needs_no_family(tmp_path):
     assert comparisons.check_sampler(case, "correct-acceptance", seed=1, tolerance=0.2)
     assert comparisons.check_model(case, model())
     assert comparisons.check_model(case, model(9.0)).verdict == "fail"
-    with pytest.raises(ValueError, match="no family"):
-        comparisons.export(case, tmp_path)
+    assert [path.name for path in comparisons.export(case, tmp_path)] == [
+        "exact.json",
+        "exact_draws.csv",
+    ]
 
 
 def test_a_case_on_own_data_reaches_another_process():

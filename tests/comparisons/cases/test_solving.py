@@ -194,7 +194,7 @@ def zero_sum(groups, rng):
     ("make", "size"),
     [
         (regression, 250),
-        (walk, 60),
+        (walk, 25),
         pytest.param(zero_sum, 5, marks=slow),
         pytest.param(regression, 2000, marks=slow),
         pytest.param(walk, 2000, marks=slow),

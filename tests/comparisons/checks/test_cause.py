@@ -39,6 +39,7 @@ def test_warm_up_left_in_is_convergence():
     assert (result.verdict, result.cause) == ("fail", "convergence")
 
 
+@pytest.mark.slow
 def test_chains_held_in_one_mode_are_convergence():
     mixture = case("mixture_separated")
     held = sampler(walk(scale=0.15), mixture.exact.modes[0].centre, 200)
@@ -64,6 +65,7 @@ def test_a_kernel_that_cannot_be_judged_leaves_the_failure_without_a_cause(kerne
     assert words in result.message
 
 
+@pytest.mark.slow
 def test_a_fault_that_takes_hundreds_of_steps_to_show_is_still_bias():
     """One step in 200 leaves the smaller mode for the larger, and none goes back."""
     mixture = case("mixture_separated")

@@ -120,6 +120,7 @@ def mixed(x, target, rng, up=0.5, half=0.0):
 @pytest.mark.parametrize(
     ("options", "verdict"), [({}, "pass"), ({"up": 0.7}, "fail"), ({"half": 0.5}, "fail")]
 )
+@pytest.mark.slow
 def test_a_plain_kernel_on_a_discrete_variable(options, verdict):
     result = check_kernel("change_point", partial(mixed, **options), seed=1, tolerance=0.2)
     assert result.verdict == verdict

@@ -58,6 +58,7 @@ def test_a_slow_sampler_is_inconclusive_within_its_budget():
     assert result.draws <= 100_000 < result.draws_needed
 
 
+@pytest.mark.slow
 def test_a_small_error_is_found_in_flat_memory():
     def peak(**options):
         tracemalloc.start()

@@ -51,6 +51,7 @@ def cells(path):
     return {(r.case, r.sampler): r for r in load_results(path).results}
 
 
+@pytest.mark.slow
 def test_each_verdict_its_exit_code_and_the_same_numbers_in_any_order(cli):
     samplers = ["mine:crash", "mine:good,scale=0.8", "mine:hang", "mine:good"]
     words = [f"--sampler={name}" for name in samplers]
@@ -85,6 +86,7 @@ def test_a_hang_that_holds_the_interpreter_costs_one_cell(cli):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_the_rest(cli, tmp_path):
     words = [
         "check",
@@ -129,6 +131,7 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(cli, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {

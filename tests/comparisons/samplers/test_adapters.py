@@ -74,6 +74,7 @@ def test_a_discrete_variable_is_not_applicable(sampler):
     assert run("change_point", sampler).verdict == "not applicable"
 
 
+@pytest.mark.slow
 def test_mean_field_advi_has_its_known_error():
     """Its variances are 1/Aᵢᵢ. Many draws for each gradient keep the optimiser's own bias small."""
     regression = case("linear_regression")
@@ -85,12 +86,14 @@ def test_mean_field_advi_has_its_known_error():
     assert finding.size == pytest.approx(known[int(finding.variable[2])], abs=0.04)
 
 
+@pytest.mark.slow
 def test_mclmc_runs_and_is_nearly_right():
     result = run("linear_regression", "blackjax-mclmc", max_draws=8000)
     table = result.to_dataframe()
     np.testing.assert_allclose(table["sd"], table["exact_sd"], rtol=0.25)
 
 
+@pytest.mark.slow
 def test_emcee_faults():
     if pytest.importorskip("emcee").__version__ != "3.1.6":
         pytest.skip("these faults are those of emcee 3.1.6")
@@ -129,6 +132,7 @@ def test_options_need_not_suit_the_run_that_compiles():
 
 
 @pytest.mark.parametrize("sampler", NESTED)
+@pytest.mark.slow
 def test_a_nested_sampler_has_its_draws_and_evidence_bounded(sampler, capfd):
     """The budget is too small for a verdict on the evidence."""
     before = np.random.get_state()[1].copy()  # noqa: NPY002

@@ -3,7 +3,7 @@
 import pytest
 from gallery import RIGHT
 
-from exactzoo.comparisons import cases, check_sampler
+from exactzoo.comparisons import check_sampler
 from exactzoo.comparisons.samplers.gallery import FAULTS
 
 #: The other faults are outside the transition, or between chains, and have no cause.
@@ -14,8 +14,8 @@ CAUSES = dict.fromkeys(["warm-up", "adaptation"], "convergence") | dict.fromkeys
     ],
     "bias",
 )
-#: The quick test leaves out the cases that take longest to compile or to sample.
-QUICK = [k for k, fault in FAULTS.items() if fault.case in cases("lecture")]
+#: The quick test keeps to one case, which is compiled once.
+QUICK = [k for k, fault in FAULTS.items() if fault.case == "linear_regression"]
 ROUNDS = [(1, QUICK), *(pytest.param(k, FAULTS, marks=pytest.mark.slow) for k in (2, 3, 4))]
 
 

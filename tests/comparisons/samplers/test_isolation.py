@@ -196,7 +196,7 @@ assert not changed, changed
 @pytest.mark.parametrize(
     ("wide", "names"),
     [
-        (False, ["blackjax-mclmc", "pymc-slice"]),
+        (False, ["pymc-slice"]),
         pytest.param(True, ["numpyro-nuts"], marks=pytest.mark.slow),
         pytest.param(
             False, [name for name in sampler_names() if name not in NESTED], marks=pytest.mark.slow

@@ -151,6 +151,7 @@ def test_a_steps_own_state_does_not_pass_from_row_to_row():
         assert_array_equal(moved, 2 * 201)
 
 
+@pytest.mark.slow
 def test_the_snooker_move_is_wrong():
     if pytest.importorskip("emcee").__version__ != "3.1.6":
         pytest.skip("this fault is that of emcee 3.1.6")
