@@ -69,7 +69,7 @@ def built(build):
 
 
 def solving(rng, runs):
-    """nutpie is timed on its second try, so its compiler's cache is warm."""
+    """Each side has the better of two tries, so nutpie's compiler has a warm cache."""
     import nutpie
 
     def with_nutpie(model):
@@ -79,9 +79,9 @@ def solving(rng, runs):
             )
 
     def row(name, build, beside_nutpie):
-        model, start = built(build), time.perf_counter()
-        exact = comparisons.case(model).exact
-        ours = time.perf_counter() - start
+        model, cases = built(build), []
+        ours = seconds(lambda: cases.append(comparisons.case(model)), repeats=2)
+        exact = cases[0].exact
         theirs = seconds(lambda: with_nutpie(model), repeats=2) if beside_nutpie else None
         shown = [f"{theirs:.1f}", f"{theirs / ours:.1f}x"] if theirs else ["", ""]
         return [
@@ -92,7 +92,6 @@ def solving(rng, runs):
             *shown,
         ]
 
-    comparisons.case(comparisons.case("coin").model())  # the imports
     models = [
         ("Regression, half-Normal sigma", partial(regression, rng, 100, 3), True),
         ("Radon, varying intercepts", radon, True),

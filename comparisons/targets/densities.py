@@ -11,6 +11,7 @@ import pytensor.tensor as pt
 from pytensor.graph.traversal import ancestors
 
 from ..common.types import Array, Shape, Values
+from .derived import flatten
 from .interpreted import INTERPRETED
 from .matching import Matching
 from .with_pymc import PyMCTarget, evaluating
@@ -151,7 +152,7 @@ class Densities:
             (x < np.nanmin(reached[k], 0)) | (x > np.nanmax(reached[k], 0))
             for k, x in points.items()
         ]
-        return np.hstack([each.reshape(len(each), -1) for each in beyond]).any(1)
+        return flatten(beyond).sum(1) > 0
 
     def probe(self) -> Values:
         """Points all over the model's own support."""

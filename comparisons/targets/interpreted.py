@@ -30,6 +30,11 @@ from ..common.types import Array
 from .degrees import SOLVES
 
 
+def _clip(x: Array, low: Array, high: Array) -> Array:
+    """Unlike NumPy's, it allows `low` above `high`, which PyMC's censoring relies on."""
+    return np.where(x < low, low, np.minimum(x, high))
+
+
 def _log1mexp(x: Array) -> Array:
     return np.where(x < -np.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x)))
 
@@ -41,7 +46,7 @@ _ON_ARRAYS: dict[type, Callable[..., Array]] = {
     ps.Cast: np.array,
     ps.Identity: np.array,
     ps.Second: lambda like, x: np.array(np.broadcast_arrays(like, x)[1]),
-    ps.Clip: lambda x, low, high: np.where(x < low, low, np.minimum(x, high)),
+    ps.Clip: _clip,
     ps.math.Softplus: lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
     ps.math.Log1mexp: _log1mexp,
     ps.math.TriGamma: lambda x: special.polygamma(1, x),
@@ -180,6 +185,11 @@ def interpret(inputs: Sequence[Any], outputs: Sequence[Any], **options: Any) -> 
 def _copy(outputs: Sequence[Any]) -> Any:
     """With the same inputs, for rewrites to work on."""
     return FunctionGraph(outputs=list(outputs), clone=True, copy_inputs=False, copy_orphans=False)
+
+
+def simplified(output: Any) -> Any:
+    """A gradient shrinks by more than this costs, if it is then to be vectorised."""
+    return rewrite_graph(_copy([output])).outputs[0]
 
 
 def with_matrix_solves(output: Any) -> Any:

@@ -12,7 +12,7 @@ from . import panels
 from .crossings import SLIGHT, Crossings
 from .grid import CHUNK_VALUES, Grid
 
-DROPPED = 3e-8  # the lightest nodes play no part in a quantile, up to this share in all
+DROPPED = 2e-9  # the lightest nodes play no part in a quantile, up to this share in all
 NEAR = 0.03  # half the first bracket of a quantile, about a Gaussian's
 #: An sd cannot be estimated from draws if the sixth standardised moment is above this. It is 15
 #: for a Gaussian, and 265 for an exponential.

@@ -200,7 +200,7 @@ class Grid:
                 np.vstack([halves, upper]),
                 np.vstack([halved, halved[halved[:, axis]]]),
             )
-        kept = self.cells.rows(~cut.any(1))
+        kept = self.cells.rows(np.flatnonzero(~cut.any(1)))
         self.cells = cells.joined(kept, self._evaluate(halves)) if len(halves) else kept
 
     def _spend(self, count: int, panel_counts: Array | None = None) -> None:

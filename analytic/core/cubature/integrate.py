@@ -89,7 +89,7 @@ def _weighty(modes: Peaks) -> Peaks:
 
 def _frames(modes: Peaks) -> list[Frame]:
     """A tilted grid suits a ridge. An upright one keeps kinks, edges and tails along its axes."""
-    root = np.linalg.qr(modes.frame[0].T, mode="r").T
+    root = np.linalg.qr(modes.frame[0].T).R.T
     sds = np.linalg.norm(root, axis=1)
     upright = Frame(modes.s[0], np.diag(sds))
     tilted = Frame(modes.s[0], root * np.sign(np.diag(root)))

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from ...common.types import Array
 from ...targets.degrees import branches
-from ...targets.interpreted import interpret, vectorise, with_matrix_solves
+from ...targets.interpreted import interpret, simplified, vectorise, with_matrix_solves
 from ...targets.with_pymc import BATCH_VALUES
 from .unknowns import Unknowns
 
@@ -114,7 +114,7 @@ def _gradients(unknowns: Unknowns, logp: Any) -> Any:
         shaped = flat.reshape(target.shape_of(value)).astype(value.dtype)
         values[value] = value.type.filter_variable(shaped)
     logp = graph_replace(logp, values, strict=False)
-    gradient = pytensor.grad(logp, block, disconnected_inputs="ignore")
+    gradient = simplified(pytensor.grad(logp, block, disconnected_inputs="ignore"))
     probes, points = (pt.matrix(shape=(None, *each.type.shape)) for each in (block, x))
     by_probe = pt.atleast_Nd(vectorise([gradient], {block: probes})[0], n=2)
     return interpret([points, probes], vectorise([with_matrix_solves(by_probe)], {x: points}))

@@ -24,6 +24,7 @@ MAX_PARENTS = 6  # whose effect on the density's integral is tested
 MAX_RANKED = 600  # coordinates: the pilot needs more draws than that to find the space they span
 RESOLVED = 1e-5  # a spread below this share of the values is too near their rounding
 RECURS = 1e-3  # the level at which single draws must bear out what batches have shown
+ON_BOUND = 1e-3  # if more draws are lost to their transform, the rest are not the density's
 KINDS = 8  # of signal, which share the false alarm rate
 WORDS = {
     "mean": ("its draws are too high", "its draws are too low"),
@@ -99,7 +100,10 @@ class _Trial:
             values = self.simulator.draw(x, self._count(mover, len(settings)))
             if outside := self._outside(x, values):
                 return outside
-            own, count = mover.signals(self.simulator.arrange(x, values), self.rng)
+            arranged = self.simulator.arrange(x, values)
+            if self.simulator.unconstrained and np.mean(~np.isfinite(arranged)) > ON_BOUND:
+                raise Undecided("many of its draws round onto a bound")
+            own, count = mover.signals(arranged, self.rng)
             signals, moved = signals + own, moved + count
             self.values += values.size
         if rejected := [each for each in signals if each.p() < self.rate / shares]:

@@ -6,7 +6,7 @@ import numpy as np
 import pymc as pm
 import pytest
 
-from exactzoo.comparisons import assert_passes, case, check_kernel
+from exactzoo.comparisons import assert_passes, case, check_kernel, check_sampler
 
 
 def metropolis(x, target, rng, step=0.1, power=1.0):
@@ -131,11 +131,10 @@ def test_a_plain_kernel_on_a_discrete_variable(options, verdict):
 @pytest.mark.parametrize("step", [pm.BinaryGibbsMetropolis, pm.CategoricalGibbsMetropolis])
 def test_pymcs_gibbs_steps(step):
     with pm.Model() as model:
-        pm.Normal(
-            "y",
-            pm.Normal("b", 0.6, 2) + pm.Bernoulli("k", 0.3, shape=2) @ [2, -1.5],
-            1.7,
-            observed=2.2,
-        )
+        mean = pm.Bernoulli("k", 0.3, shape=2) @ [2, -1.5]
+        pm.Normal("y", mean, 1.7, observed=2.2)
     assert_passes(check_kernel(model, step, seed=1, tolerance=0.3))
     assert check_kernel("gaussian_mean", step, seed=1).verdict == "not applicable"
+    with model:
+        pm.Normal("z", mean + pm.Normal("b", 0.6, 2), 1.7, observed=-0.4)
+    assert_passes(check_sampler(model, step, seed=1, tolerance=0.3))

@@ -15,7 +15,7 @@ SPD = A @ A.T + np.eye(3)
     "output",
     [
         pt.softplus(40 * A) + pt.log1mexp(-abs(A)) + A * A.T * A[0],
-        pt.clip(A, -0.3, A[1] ** 2) + pt.tri_gamma(abs(A)) + (A > 0).astype(float),
+        pt.clip(A, A, 0.2) + pt.clip(A, 0.3, A[1]) + pt.tri_gamma(abs(A)) + (A > 0).astype(float),
         pt.alloc(A[0], 2, 3) + pt.alloc(A[1, 1], A.shape[0]),
         pt.linalg.cholesky(SPD, lower=False),
         pt.linalg.solve_triangular(SPD, A[0], lower=True),
