@@ -19,6 +19,7 @@ from ..targets.protocol import Kernel
 from .clock import Broken, Clock
 
 MAX_STEPS = 1024
+TIES = 32  # a discrete variable that stays put then correlates with its start by over 0.9
 MOVED = 0.5  # a kernel that remembers more of its start than this shows too little of a fault
 
 
@@ -72,8 +73,11 @@ class Chains:
         return observe(self.reference, draws, self._ties, past)
 
     def whiten(self, x: Array) -> Array:
-        # The same ties each time: a discrete variable that stays put must look the same.
-        return np.clip(self.case.exact.whiten(self._draws(x).parameters, 0)[:, 0], -1e6, 1e6)
+        """With the ties of discrete variables averaged out, so that only their moves show."""
+        values = self._draws(x).parameters
+        repeats = range(TIES if self.case.discrete else 1)
+        z = np.mean([self.case.exact.whiten(values, self._ties) for _ in repeats], axis=0)
+        return np.clip(z[:, 0], -1e6, 1e6)
 
     def _draws(self, x: Array) -> Draws:
         values = self.case.target.constrain(x[:, None])
