@@ -15,6 +15,7 @@ from ..common.quiet import quiet
 from ..common.types import Array, Values
 from ..targets import variables
 from ..targets.degrees import degrees
+from ..targets.derived import flatten
 from ..targets.forward import is_flat, own_target, snapshot, unconstrained
 from ..targets.interpreted import interpret
 from ..targets.with_pymc import PyMCTarget, evaluating
@@ -93,7 +94,7 @@ class Experiment:
 
     def quantities(self, draws: Values) -> Array:
         """`(draw, label)`, from `(draw, ...)` values. NaN outside the support."""
-        elements = np.hstack([x.reshape(len(x), -1) for x in draws.values()])
+        elements = flatten(list(draws.values()))
         with quiet():
             x = self.own.unconstrain(draws)
             terms = np.column_stack(self._terms(np.nan_to_num(x)))

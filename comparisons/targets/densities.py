@@ -42,10 +42,8 @@ def varies(difference: Array, scale: Array, precision: float = PRECISION) -> boo
     return bool(strays(difference, scale, precision).any())
 
 
-def shapes_of(model: Any) -> dict[str, Shape]:
+def shapes_of(model: pm.Model) -> dict[str, Shape]:
     """Of the free variables, and then of the `Deterministic`s that are functions of them."""
-    if not isinstance(model, pm.Model):
-        raise ValueError(f"model must be a pm.Model, but it is {type(model).__name__}")
     derived = [
         each for each in model.deterministics if set(ancestors([each])) & set(model.free_RVs)
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common.types import Shape, Values
+from .derived import flatten
 
 MAX_PARTS = 4  # variables that may be joined into one
 MAX_MATCHINGS = 48
@@ -44,7 +45,7 @@ class Matching:
 
     def to_case(self, draws: Values) -> Values:
         def joined(parts: tuple[str, ...]) -> np.ndarray:
-            return np.hstack([draws[part].reshape(len(draws[part]), -1) for part in parts])
+            return flatten([draws[part] for part in parts])
 
         return {
             name: joined(parts).reshape(-1, *self.ours[name]) for name, parts in self.parts.items()

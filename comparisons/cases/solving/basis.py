@@ -25,7 +25,7 @@ class Basis(NamedTuple):
 
     @property
     def cost(self) -> float:
-        rotating = 0 if sparse.issparse(self.to_block) else self.layout.size**2 / 30
+        rotating = 0 if sparse.issparse(self.to_block) else _rotating_cost(self.layout)
         return self.layout.cost + rotating
 
     def pack(self, matrix: Any) -> Array:
@@ -43,9 +43,14 @@ def choose(pieces: list[Piece], mixed: Array, largest: Array) -> Basis:
     pattern = sum((abs(piece.matrix) for piece in pieces), sparse.eye_array(size, format="csr"))
     banded = _permuted(*arrange(pattern, mixed))
     rotated = Layout(size, int(largest.sum()), 0)
-    if (largest & mixed).any() or WORTH * (rotated.cost + size**2 / 30) > banded.cost:
+    if (largest & mixed).any() or WORTH * (rotated.cost + _rotating_cost(rotated)) > banded.cost:
         return banded
     return _rotated(pieces, np.flatnonzero(largest), rotated) or banded
+
+
+def _rotating_cost(layout: Layout) -> float:
+    """Of the dense products that take one point into a rotated basis and back."""
+    return layout.size**2 / 30
 
 
 def _permuted(order: Array, layout: Layout) -> Basis:

@@ -31,8 +31,9 @@ class Conditional(Marginal):
     def __init__(self, unknowns: Unknowns, trials: Array) -> None:
         super().__init__(unknowns)
         self.size = len(unknowns.block_columns)
-        self._first_trial = unknowns.points(np.zeros(len(trials), int), trials)[:1]
-        self._terms = curvature.terms(unknowns, unknowns.points(np.zeros(len(trials), int), trials))
+        points = unknowns.points(np.zeros(len(trials), int), trials)
+        self._first_trial = points[:1]
+        self._terms = curvature.terms(unknowns, points)
         self._origin, mixing = self._mixing()
         pieces = [piece for term in self._terms for piece in term.pieces or []]
         self._basis = self._choose_basis(pieces)

@@ -49,14 +49,15 @@ class Term:
         used = set(ancestors([logp]))
         involved = [rv.name for rv in unknowns.block if unknowns.model.rvs_to_values[rv] in used]
         own = np.flatnonzero(np.isin(unknowns.block_columns, unknowns.target.columns(involved)))
-        hessians = self._columns(trials, own)[1][..., own]
-        hessians = hessians[np.isfinite(hessians).all((1, 2))]
-        #: None where every column must be evaluated at every point.
-        self.pieces = _pieces(hessians, own, self._size) if len(hessians) == len(trials) else None
         # A few trials cannot stand for every state, or for every branch.
         by_state = not used.isdisjoint(unknowns.model.discrete_value_vars)
-        if by_state or (self._size <= SMALL_BLOCK and branches(logp, unknowns.model.value_vars)):
-            self.pieces = None
+        by_branch = self._size <= SMALL_BLOCK and branches(logp, unknowns.model.value_vars)
+        #: None where every column must be evaluated at every point.
+        self.pieces: list[Piece] | None = None
+        if not (by_state or by_branch):
+            hessians = self._columns(trials, own)[1][..., own]
+            if np.isfinite(hessians).all():
+                self.pieces = _pieces(hessians, own, self._size)
         varying = [piece.column for piece in self.pieces or [] if not piece.constant]
         self.probed = own if self.pieces is None else np.unique(np.array(varying, int))
 
